@@ -39,6 +39,13 @@ __device__ __forceinline__ void wgmma_collect(float (&d)[wgmma_accumulators])
         asm volatile("" : "+f"(value)::"memory");
 }
 
+__device__ __forceinline__ void wgmma_collect(int32_t (&d)[wgmma_accumulators])
+{
+#pragma unroll
+    for (int32_t &value : d)
+        asm volatile("" : "+r"(value)::"memory");
+}
+
 // clang-format off
 #define WGMMA_8(c, i) \
     c(d[i]), c(d[i + 1]), c(d[i + 2]), c(d[i + 3]), c(d[i + 4]), c(d[i + 5]), c(d[i + 6]), c(d[i + 7])
