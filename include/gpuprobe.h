@@ -1,0 +1,371 @@
+/*
+ * libgpuprobe: what GPU is here, whether your code can run on it, and how fast it really is.
+ *
+ * Unless its comment says otherwise, a function that returns int returns GPUPROBE_OK or a
+ * negative status, and gpuprobe_last_message() then gives the cause. A NULL argument is
+ * GPUPROBE_ERROR_ARGUMENT, and every free function accepts NULL.
+ *
+ * Any function may be called from any thread. Snapshots, requirements and findings never change,
+ * so threads may share them; do not change options, a bench or a comparison while it is in use.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+#ifndef GPUPROBE_H
+#define GPUPROBE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
+#define GPUPROBE_VERSION "1.0.0"
+
+/* A later release may add statuses: treat every negative value as a failure. */
+enum gpuprobe_status {
+    GPUPROBE_OK = 0,
+    GPUPROBE_ERROR_ARGUMENT = -1,    /* NULL, out of range, or a bad option */
+    GPUPROBE_ERROR_SYNTAX = -2,      /* a malformed requirement, version, target list or snapshot */
+    GPUPROBE_ERROR_KEY = -3,         /* there is no such key */
+    GPUPROBE_ERROR_TYPE = -4,        /* the key has another type */
+    GPUPROBE_ERROR_UNKNOWN = -5,     /* the answer is not known; the message says why */
+    GPUPROBE_ERROR_NO_DEVICE = -6,   /* no usable device is the one asked for */
+    GPUPROBE_ERROR_FILE = -7,        /* a file could not be read or written */
+    GPUPROBE_ERROR_MEMORY = -8,      /* the host is out of memory */
+    GPUPROBE_ERROR_UNSUPPORTED = -9, /* not possible with this format, probe level or release */
+    GPUPROBE_ERROR_FAILED = -10,     /* a benchmark gave a wrong result, or the driver failed */
+    GPUPROBE_ERROR_BUSY = -11,       /* another process holds the device exclusively */
+    GPUPROBE_ERROR_CANCELLED = -12   /* the progress callback asked to stop */
+};
+
+typedef struct gpuprobe_options gpuprobe_options;
+typedef struct gpuprobe_snapshot gpuprobe_snapshot;
+typedef struct gpuprobe_record gpuprobe_record;
+typedef struct gpuprobe_requirement gpuprobe_requirement;
+typedef struct gpuprobe_bench gpuprobe_bench;
+typedef struct gpuprobe_comparison gpuprobe_comparison;
+typedef struct gpuprobe_findings gpuprobe_findings;
+
+/*
+ * One call
+ *
+ * Each call probes afresh, in this process, and creates no context. Those that need a device
+ * initialise CUDA, which a child forked afterwards cannot use: the "isolated" probe avoids that.
+ */
+
+#define GPUPROBE_ANY_DEVICE (-1)
+#define GPUPROBE_ALL_DEVICES (-2)
+
+/*
+ * True only on a certain yes to a requirement such as "cc >= 8.0 && memory.total >= 16GB".
+ * `device` is a CUDA ordinal, GPUPROBE_ANY_DEVICE or GPUPROBE_ALL_DEVICES. "All" of no devices
+ * is false.
+ */
+bool gpuprobe_supports(int device, const char *requirement);
+
+/* The first CUDA ordinal that meets the requirement, or a negative status. */
+int gpuprobe_select(const char *requirement);
+
+/*
+ * Why this thread's last call failed or said no, as one printable line. Never NULL, and valid
+ * until the thread's next call.
+ */
+const char *gpuprobe_last_message(void);
+
+/* How many CUDA devices are usable, or a negative status. With zero, the message says why. */
+int gpuprobe_device_count(void);
+int gpuprobe_compute_capability(int device, int *major, int *minor);
+
+/* The kernel module's version as written, such as "580.178.04". 64 bytes are enough. */
+int gpuprobe_driver_version(char *buffer, size_t size);
+/* The highest CUDA version that the driver supports. Does not initialise CUDA. */
+int gpuprobe_cuda_driver_version(int *major, int *minor);
+/* The version of the cudart in this process, else of the one that the loader finds. */
+int gpuprobe_cuda_runtime_version(int *major, int *minor);
+/* The release of the installed toolkit. */
+int gpuprobe_toolkit_version(int *major, int *minor);
+
+/* Sets *order to -1, 0 or 1. Parts compare as numbers, and a missing part is zero. */
+int gpuprobe_compare_versions(const char *left, const char *right, int *order);
+
+/* GPUPROBE_VERSION, of the library that is loaded. */
+const char *gpuprobe_library_version(void);
+
+/* Frees text that the library returned through a char ** argument. */
+void gpuprobe_free(char *text);
+
+/* Options: what to probe, and how */
+
+int gpuprobe_options_new(gpuprobe_options **options);
+void gpuprobe_options_free(gpuprobe_options *options);
+
+/*
+ * The names and values are those of the programs' options. The value is copied.
+ *
+ *   probe    "files", "driver" (the default) or "isolated"
+ *   backend  "cuda" (the default) or "opencl"
+ *   device   keep only this one: an ordinal, a UUID or its start, or a PCI address
+ *   from     read this saved snapshot instead of the machine; "-" is standard input
+ *   sysroot  where /proc, /sys, /etc, /dev and the toolkit are looked for
+ *   timeout  the deadline of an isolated probe, in seconds (default 30)
+ *   redact   "true" leaves out host names, UUIDs and serial numbers
+ */
+int gpuprobe_options_set(gpuprobe_options *options, const char *name, const char *value);
+
+/* The timeout in seconds, for a caller that keeps the deadline itself. NULL gives the default. */
+double gpuprobe_options_timeout(const gpuprobe_options *options);
+
+/*
+ * A probe reads every key unless these narrow it, and then opens only the sources that are
+ * needed. Calls add up. `pattern` is a key, or a glob such as "driver.*".
+ */
+int gpuprobe_options_want(gpuprobe_options *options, const char *pattern);
+int gpuprobe_options_want_requirement(gpuprobe_options *options,
+                                      const gpuprobe_requirement *requirement);
+/* The keys that GPUPROBE_FORMAT_TEXT shows. */
+int gpuprobe_options_want_summary(gpuprobe_options *options);
+
+/* Snapshots: one system record, and one record for each device */
+
+/*
+ * `options` may be NULL. A machine with no driver or no GPU is a success with no devices, and
+ * the key cuda.status says why. If GPUPROBE_SNAPSHOT names a file, that is read instead.
+ */
+int gpuprobe_probe(const gpuprobe_options *options, gpuprobe_snapshot **snapshot);
+
+/* Reads what GPUPROBE_FORMAT_JSON wrote. The text need not end with a NUL. */
+int gpuprobe_snapshot_from_json(const char *text, size_t size, gpuprobe_snapshot **snapshot);
+
+/*
+ * Reads the contents of a /proc/driver/nvidia/version file into the driver.* keys. What is not
+ * understood is left unknown, with a reason.
+ */
+int gpuprobe_snapshot_from_driver_version(const char *text, size_t size,
+                                          gpuprobe_snapshot **snapshot);
+
+void gpuprobe_snapshot_free(gpuprobe_snapshot *snapshot);
+
+/* Records belong to their snapshot. `position` counts from zero; past the end gives NULL. */
+const gpuprobe_record *gpuprobe_snapshot_system(const gpuprobe_snapshot *snapshot);
+const gpuprobe_record *gpuprobe_snapshot_device(const gpuprobe_snapshot *snapshot, size_t position);
+size_t gpuprobe_snapshot_device_count(const gpuprobe_snapshot *snapshot);
+
+/*
+ * Values
+ *
+ * Numbers are in base units: bytes, hertz, seconds. A device's record answers for the system's
+ * keys too. A value that is not known is GPUPROBE_ERROR_UNKNOWN, and leaves *value alone.
+ */
+
+int gpuprobe_get_bool(const gpuprobe_record *record, const char *key, bool *value);
+int gpuprobe_get_integer(const gpuprobe_record *record, const char *key, int64_t *value);
+/* Takes integer keys too. */
+int gpuprobe_get_real(const gpuprobe_record *record, const char *key, double *value);
+/* Text, a version, or a list with spaces between its items. UTF-8, owned by the snapshot. */
+int gpuprobe_get_text(const gpuprobe_record *record, const char *key, const char **value);
+/* Point i is (*points)[2 * i] and (*points)[2 * i + 1]. Owned by the snapshot. */
+int gpuprobe_get_series(const gpuprobe_record *record, const char *key, const double **points,
+                        size_t *count);
+/* A value of any type as one printable line without units. Free it with gpuprobe_free(). */
+int gpuprobe_format_value(const gpuprobe_record *record, const char *key, char **text);
+
+/* Keys */
+
+enum gpuprobe_type {
+    GPUPROBE_TYPE_BOOL = 1,
+    GPUPROBE_TYPE_INTEGER = 2,
+    GPUPROBE_TYPE_REAL = 3,
+    GPUPROBE_TYPE_TEXT = 4,
+    GPUPROBE_TYPE_VERSION = 5,
+    GPUPROBE_TYPE_LIST = 6,
+    GPUPROBE_TYPE_SERIES = 7
+};
+
+/* NULL past the last key. Positions may differ between releases; names do not. */
+const char *gpuprobe_key_name(size_t position);
+
+/* Any output may be NULL. The texts are static, and the unit of a plain number is "". */
+int gpuprobe_key_describe(const char *key, enum gpuprobe_type *type, bool *per_device,
+                          const char **unit, const char **meaning);
+
+/* Requirements */
+
+enum gpuprobe_verdict {
+    GPUPROBE_NO = 0,
+    GPUPROBE_YES = 1,
+    GPUPROBE_CANNOT_TELL = 2
+};
+
+int gpuprobe_requirement_compile(const char *text, gpuprobe_requirement **requirement);
+
+/*
+ * The same for the syntax of NVIDIA_REQUIRE_CUDA. With NULL for `text` it takes every
+ * NVIDIA_REQUIRE_* variable. It always needs a device, and is meant for GPUPROBE_ALL_DEVICES.
+ */
+int gpuprobe_requirement_compile_nvidia(const char *text, gpuprobe_requirement **requirement);
+
+void gpuprobe_requirement_free(gpuprobe_requirement *requirement);
+
+/* `device` is as for gpuprobe_supports(). Short of a yes, the message names the term and value. */
+int gpuprobe_requirement_evaluate(const gpuprobe_requirement *requirement,
+                                  const gpuprobe_snapshot *snapshot, int device,
+                                  enum gpuprobe_verdict *verdict);
+
+/* Build targets */
+
+enum gpuprobe_fit {
+    GPUPROBE_FIT_NO = 0,
+    GPUPROBE_FIT_NATIVE = 1,
+    GPUPROBE_FIT_JIT = 2,
+    GPUPROBE_FIT_UNKNOWN = 3
+};
+
+/*
+ * Whether a binary built for `targets` loads on the device; the message gives the reason for
+ * every answer. Targets are spelt as for nvcc ("sm_90a compute_80"), CMake ("86-real;90") or
+ * PyTorch ("8.0 9.0+PTX"). `toolkit` is the release that built it, such as "12.4"; NULL assumes
+ * one that the driver supports.
+ */
+int gpuprobe_runs(const gpuprobe_record *device, const char *targets, const char *toolkit,
+                  enum gpuprobe_fit *fit);
+
+/* The targets that suit the snapshot's devices. `style` is "cmake", "nvcc" or "torch". */
+int gpuprobe_arch_list(const gpuprobe_snapshot *snapshot, const char *style, char **text);
+
+/* Output. Free each text with gpuprobe_free(). */
+
+enum gpuprobe_format {
+    GPUPROBE_FORMAT_TEXT = 0, /* for people; its layout may change */
+    GPUPROBE_FORMAT_JSON = 1,
+    GPUPROBE_FORMAT_JSON_LINES = 2, /* the same on one line */
+    GPUPROBE_FORMAT_CSV = 3,
+    GPUPROBE_FORMAT_MARKDOWN = 4,
+    GPUPROBE_FORMAT_PROMETHEUS = 5
+};
+
+/* Flags of the format functions. Those that do not apply are ignored. */
+#define GPUPROBE_SHOW_COLOR 0x1U       /* ANSI colours in text */
+#define GPUPROBE_SHOW_ALL_KEYS 0x2U    /* a snapshot's text lists every key */
+#define GPUPROBE_SHOW_RESULTS 0x4U     /* a snapshot's text or CSV is its benchmark results */
+#define GPUPROBE_SHOW_DIFFERENCES 0x8U /* a comparison leaves out rows that agree */
+
+int gpuprobe_snapshot_format(const gpuprobe_snapshot *snapshot, enum gpuprobe_format format,
+                             uint32_t flags, char **text);
+
+/* Replaces the file at once: a reader never sees half of it, and a failure keeps the old one. */
+int gpuprobe_save_text(const char *path, const char *text);
+
+/* Findings: what a diagnosis, a health check or a comparison has to say */
+
+enum gpuprobe_severity {
+    GPUPROBE_SEVERITY_OK = 0,
+    GPUPROBE_SEVERITY_WARNING = 1,
+    GPUPROBE_SEVERITY_FAILED = 2
+};
+
+size_t gpuprobe_findings_count(const gpuprobe_findings *findings);
+
+/* The gravest severity among them; GPUPROBE_SEVERITY_FAILED for NULL. */
+enum gpuprobe_severity gpuprobe_findings_worst(const gpuprobe_findings *findings);
+int gpuprobe_finding_severity(const gpuprobe_findings *findings, size_t position,
+                              enum gpuprobe_severity *severity);
+
+/*
+ * `field` is "subject" (the check, or the key), "message", "fix", "host" or "device". The text
+ * belongs to the findings, and is "" where the field does not apply.
+ */
+int gpuprobe_finding_text(const gpuprobe_findings *findings, size_t position, const char *field,
+                          const char **text);
+
+int gpuprobe_findings_format(const gpuprobe_findings *findings, enum gpuprobe_format format,
+                             uint32_t flags, char **text);
+void gpuprobe_findings_free(gpuprobe_findings *findings);
+
+/* Checks the set-up from the hardware up, and changes nothing. `options` may be NULL. */
+int gpuprobe_diagnose(const gpuprobe_options *options, gpuprobe_findings **findings);
+
+/*
+ * Benchmarks
+ *
+ * These create a context and run kernels. The caller's current context, streams and memory are
+ * left as they were.
+ */
+
+/* NULL past the last benchmark. */
+const char *gpuprobe_bench_name(size_t position);
+
+int gpuprobe_bench_new(gpuprobe_bench **bench);
+void gpuprobe_bench_free(gpuprobe_bench *bench);
+
+/* `name` is a benchmark, or a prefix such as "memory". With none, the default profile runs. */
+int gpuprobe_bench_add(gpuprobe_bench *bench, const char *name);
+
+/* The names and values are those of gpuprobe-bench's options, such as "size" and "1GiB". */
+int gpuprobe_bench_set(gpuprobe_bench *bench, const char *name, const char *value);
+
+/* Called on the measuring thread. `done` runs from 0 to 1. Return false to stop. */
+typedef bool (*gpuprobe_progress)(void *data, int device, const char *benchmark, double done);
+int gpuprobe_bench_set_progress(gpuprobe_bench *bench, gpuprobe_progress progress, void *data);
+
+/*
+ * Probes with `options` (which may be NULL), measures each device, and gives a snapshot with
+ * bench.* keys. With GPUPROBE_ERROR_FAILED, _BUSY or _CANCELLED there is still a snapshot to
+ * free, which holds what finished; with any other failure *snapshot is NULL.
+ */
+int gpuprobe_bench_run(const gpuprobe_bench *bench, const gpuprobe_options *options,
+                       gpuprobe_snapshot **snapshot);
+
+/*
+ * Whether each device computes correctly, at about the speed that it should. With
+ * GPUPROBE_ERROR_BUSY, _CANCELLED or _UNKNOWN (no kernel could run) there are still findings to
+ * free.
+ */
+int gpuprobe_bench_check(const gpuprobe_bench *bench, const gpuprobe_options *options,
+                         gpuprobe_findings **findings);
+
+/* Comparisons of saved machines */
+
+int gpuprobe_comparison_new(gpuprobe_comparison **comparison);
+void gpuprobe_comparison_free(gpuprobe_comparison *comparison);
+
+/* The names and values are those of gpuprobe-compare's options, such as "tolerance" and "5%". */
+int gpuprobe_comparison_set(gpuprobe_comparison *comparison, const char *name, const char *value);
+
+/* Copies what it needs. `label` stands for the machine where the snapshot has no host name. */
+int gpuprobe_comparison_add(gpuprobe_comparison *comparison, const gpuprobe_snapshot *snapshot,
+                            const char *label);
+
+/*
+ * Adds every snapshot in a JSON or JSON Lines file; "-" is standard input. After a failure the
+ * sound snapshots of the file have still been added.
+ */
+int gpuprobe_comparison_add_file(gpuprobe_comparison *comparison, const char *path);
+
+/* A table with a column for each device. */
+int gpuprobe_comparison_format(const gpuprobe_comparison *comparison, enum gpuprobe_format format,
+                               uint32_t flags, char **text);
+
+/* Each rate that fell, and each fixed property that changed, since the baseline. */
+int gpuprobe_comparison_regressions(const gpuprobe_comparison *comparison,
+                                    const gpuprobe_snapshot *baseline,
+                                    gpuprobe_findings **findings);
+
+/* Each device that is off the others of its model. */
+int gpuprobe_comparison_outliers(const gpuprobe_comparison *comparison,
+                                 gpuprobe_findings **findings);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

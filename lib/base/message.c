@@ -1,0 +1,31 @@
+#include "base/message.h"
+
+#include <stdarg.h>
+
+#include "base/text.h"
+
+/* Holds a no for each of some fifty devices. */
+#define MESSAGE_SIZE 4096
+
+static _Thread_local char message[MESSAGE_SIZE];
+
+void gp_say(const char *format, ...)
+{
+    char raw[MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    gp_vformat(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    gp_copy_printable(message, sizeof message, raw);
+}
+
+void gp_say_nothing(void)
+{
+    message[0] = '\0';
+}
+
+const char *gpuprobe_last_message(void)
+{
+    return message;
+}

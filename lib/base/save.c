@@ -1,0 +1,84 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+/* Closes the descriptor. */
+static int write_text(int descriptor, const char *text, bool durable)
+{
+    int error = 0;
+
+    for (size_t left = strlen(text); left && !error;) {
+        ssize_t count = write(descriptor, text, left);
+
+        if (count >= 0) {
+            text += count;
+            left -= (size_t)count;
+        } else if (errno != EINTR) {
+            error = errno;
+        }
+    }
+    if (!error && durable && fsync(descriptor) != 0)
+        error = errno;
+    if (close(descriptor) != 0 && !error)
+        error = errno;
+    return error;
+}
+
+/* mkstemp's mode of 0600 would hide the file from a collector; this leaves it to the umask. */
+static int create_beside(const char *path, char *temporary, size_t size)
+{
+    int descriptor;
+    unsigned attempt = 0;
+
+    do {
+        gp_format(temporary, size, "%s.%ld-%u.tmp", path, (long)getpid(), attempt);
+        descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (descriptor < 0 && errno == EEXIST && ++attempt < 1000);
+    return descriptor;
+}
+
+static int save(const char *path, const char *text)
+{
+    char resolved[PATH_MAX], temporary[PATH_MAX + 32];
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    int descriptor, error;
+
+    /* A device or a pipe must be written to, not replaced. */
+    if (exists && !S_ISREG(old.st_mode)) {
+        descriptor = open(path, O_WRONLY | O_CLOEXEC);
+        return descriptor < 0 ? errno : write_text(descriptor, text, false);
+    }
+    if (exists && !(path = realpath(path, resolved)))
+        return errno;
+    descriptor = create_beside(path, temporary, sizeof temporary);
+    if (descriptor < 0)
+        return errno;
+    if (exists)
+        fchmod(descriptor, old.st_mode & 0777);
+    error = write_text(descriptor, text, true);
+    if (!error && rename(temporary, path) != 0)
+        error = errno;
+    if (error)
+        unlink(temporary);
+    return error;
+}
+
+int gpuprobe_save_text(const char *path, const char *text)
+{
+    int error;
+
+    if (!path || !text)
+        return gp_fail_null();
+    error = save(path, text);
+    if (error)
+        return gp_fail(GPUPROBE_ERROR_FILE, "cannot write %s: %s", path, gp_error_text(error));
+    return GPUPROBE_OK;
+}

@@ -1,0 +1,48 @@
+/* What a diagnosis, a health check or a comparison has to say. */
+#ifndef GP_MODEL_FINDINGS_H
+#define GP_MODEL_FINDINGS_H
+
+#include "base/message.h"
+
+enum gp_field {
+    GP_FIELD_SUBJECT,
+    GP_FIELD_HOST,
+    GP_FIELD_DEVICE,
+    GP_FIELD_MESSAGE,
+    GP_FIELD_FIX,
+    GP_FIELD_COUNT
+};
+
+extern const char *const gp_field_names[];
+
+/* Any text may be NULL. */
+struct gp_finding {
+    enum gpuprobe_severity severity;
+    const char *subject;
+    const char *host;
+    const char *device;
+    const char *fix;
+};
+
+struct gp_stored_finding {
+    enum gpuprobe_severity severity;
+    char *field[GP_FIELD_COUNT]; /* valid UTF-8, never NULL */
+};
+
+struct gpuprobe_findings {
+    struct gp_stored_finding *items;
+    size_t count;
+    bool out_of_memory;
+};
+
+/* NULL when out of memory, which the two functions below accept. */
+gpuprobe_findings *gp_findings_new(void);
+
+/* Copies the texts; the format gives the message. */
+void gp_findings_add(gpuprobe_findings *findings, struct gp_finding finding, const char *format,
+                     ...) GP_PRINTF(3);
+
+/* As gp_snapshot_finish. */
+int gp_findings_finish(gpuprobe_findings *findings, int status, gpuprobe_findings **result);
+
+#endif

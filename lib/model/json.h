@@ -1,0 +1,25 @@
+/* Snapshots as JSON. docs/scripting.md describes the format. */
+#ifndef GP_MODEL_JSON_H
+#define GP_MODEL_JSON_H
+
+#include <jansson.h>
+
+#include "model/snapshot.h"
+
+#define GP_SCHEMA 1
+#define GP_MOST_SNAPSHOT_BYTES (16U << 20)
+
+/* `name` says where the text came from, and begins the message of a failure. */
+int gp_snapshot_parse(const char *text, size_t size, const char *name, gpuprobe_snapshot **result);
+
+/* "-" is standard input. */
+int gp_snapshot_read_file(const char *path, gpuprobe_snapshot **result);
+
+/* These return NULL when out of memory. A value that is not known is JSON's null. */
+json_t *gp_value_to_json(const gpuprobe_record *record, enum gp_key key);
+json_t *gp_snapshot_to_json(const gpuprobe_snapshot *snapshot);
+
+/* Writes the document and a line end, and releases it. NULL counts as out of memory. */
+int gp_put_json(FILE *out, json_t *document, bool one_line);
+
+#endif

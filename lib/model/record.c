@@ -1,0 +1,215 @@
+#include "model/record.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define FORMATTED_SIZE 1024
+
+void gp_unset(gpuprobe_record *record, enum gp_key key)
+{
+    struct gp_value *value = &record->values[key];
+
+    if (value->owned)
+        free((void *)value->text);
+    *value = (struct gp_value){0};
+}
+
+void gp_record_clear(gpuprobe_record *record)
+{
+    gp_each_key(key) {
+        if (record->values[key].state != GP_UNSET)
+            gp_unset(record, key);
+    }
+    json_decref(record->foreign);
+    record->foreign = NULL;
+}
+
+bool gp_record_holds(const gpuprobe_record *record, enum gp_key key)
+{
+    return ((gp_keys[key].flags & GP_SYSTEM) != 0) == (record->system == NULL);
+}
+
+static void set(gpuprobe_record *record, enum gp_key key, struct gp_value value)
+{
+    gp_unset(record, key);
+    if (value.owned && !value.text)
+        record->out_of_memory = true;
+    else
+        record->values[key] = value;
+}
+
+static void set_copy(gpuprobe_record *record, enum gp_key key, uint8_t state, const char *text)
+{
+    set(record, key, (struct gp_value){state, true, 0, {.text = gp_duplicate_utf8(text)}});
+}
+
+void gp_set_bool(gpuprobe_record *record, enum gp_key key, bool value)
+{
+    set(record, key, (struct gp_value){.state = GP_KNOWN, .boolean = value});
+}
+
+void gp_set_integer(gpuprobe_record *record, enum gp_key key, int64_t value)
+{
+    set(record, key, (struct gp_value){.state = GP_KNOWN, .integer = value});
+}
+
+void gp_set_real(gpuprobe_record *record, enum gp_key key, double value)
+{
+    if (isfinite(value))
+        set(record, key, (struct gp_value){.state = GP_KNOWN, .real = value});
+    else
+        gp_set_unknown(record, key, "it came out as no finite number");
+}
+
+void gp_set_text(gpuprobe_record *record, enum gp_key key, const char *value)
+{
+    struct gp_version version;
+
+    if (gp_keys[key].type == GPUPROBE_TYPE_VERSION && !gp_version_parse(value, &version))
+        gp_set_unknown(record, key, "\"%.80s\" is not a version", value);
+    else
+        set_copy(record, key, GP_KNOWN, value);
+}
+
+void gp_set_textf(gpuprobe_record *record, enum gp_key key, const char *format, ...)
+{
+    char text[FORMATTED_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    gp_vformat(text, sizeof text, format, arguments);
+    va_end(arguments);
+    gp_set_text(record, key, text);
+}
+
+void gp_set_cuda_version(gpuprobe_record *record, enum gp_key key, unsigned number)
+{
+    gp_set_textf(record, key, "%u.%u", GP_CUDA_MAJOR(number), GP_CUDA_MINOR(number));
+}
+
+void gp_set_series(gpuprobe_record *record, enum gp_key key, const double *points, size_t count)
+{
+    double *copy = calloc(count * 2 + 1, sizeof *copy);
+
+    if (copy && count)
+        memcpy(copy, points, count * 2 * sizeof *copy);
+    set(record, key, (struct gp_value){GP_KNOWN, true, (uint32_t)count, {.points = copy}});
+}
+
+void gp_set_unknown(gpuprobe_record *record, enum gp_key key, const char *format, ...)
+{
+    char reason[FORMATTED_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    gp_vformat(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    set_copy(record, key, GP_UNKNOWN, reason);
+}
+
+void gp_set_reason(gpuprobe_record *record, enum gp_key key, const char *reason)
+{
+    set_copy(record, key, GP_UNKNOWN, reason);
+}
+
+void gp_set_static_reason(gpuprobe_record *record, enum gp_key key, const char *reason)
+{
+    set(record, key, (struct gp_value){.state = GP_UNKNOWN, .text = reason});
+}
+
+void gp_copy_value(gpuprobe_record *record, enum gp_key key, const gpuprobe_record *from)
+{
+    const struct gp_value *value = gp_value(from, key);
+
+    if (!value->owned)
+        set(record, key, *value);
+    else if (value->state == GP_KNOWN && gp_keys[key].type == GPUPROBE_TYPE_SERIES)
+        gp_set_series(record, key, value->points, value->count);
+    else
+        set_copy(record, key, value->state, value->text);
+}
+
+void gp_explain_unset(gpuprobe_record *record, uint32_t sources, const char *reason)
+{
+    gp_each_key(key) {
+        if ((gp_keys[key].sources & sources) && !(gp_keys[key].sources & GP_SOURCE_BENCH) &&
+            gp_record_holds(record, key) && record->values[key].state == GP_UNSET)
+            set_copy(record, key, GP_UNKNOWN, reason);
+    }
+}
+
+const struct gp_value *gp_value(const gpuprobe_record *record, enum gp_key key)
+{
+    if (record->system && (gp_keys[key].flags & GP_SYSTEM))
+        record = record->system;
+    return &record->values[key];
+}
+
+bool gp_known(const gpuprobe_record *record, enum gp_key key)
+{
+    return gp_value(record, key)->state == GP_KNOWN;
+}
+
+const char *gp_reason(const gpuprobe_record *record, enum gp_key key)
+{
+    const struct gp_value *value = gp_value(record, key);
+
+    if (value->state == GP_UNKNOWN)
+        return value->text;
+    if (!record->system && !(gp_keys[key].flags & GP_SYSTEM))
+        return "it is a key of a device, and this is the system's record";
+    if (gp_keys[key].sources & GP_SOURCE_BENCH)
+        return "it was not measured; gpuprobe-bench --json saves a snapshot with results";
+    if (gp_keys[key].sources & GP_SOURCE_OPENCL)
+        return "only the opencl backend reads it";
+    return "the probe did not read it";
+}
+
+bool gp_bool(const gpuprobe_record *record, enum gp_key key, bool otherwise)
+{
+    return gp_known(record, key) ? gp_value(record, key)->boolean : otherwise;
+}
+
+int64_t gp_integer(const gpuprobe_record *record, enum gp_key key, int64_t otherwise)
+{
+    return gp_known(record, key) ? gp_value(record, key)->integer : otherwise;
+}
+
+double gp_number(const gpuprobe_record *record, enum gp_key key, double otherwise)
+{
+    const struct gp_value *value = gp_value(record, key);
+
+    if (value->state != GP_KNOWN)
+        return otherwise;
+    return gp_keys[key].type == GPUPROBE_TYPE_REAL ? value->real : (double)value->integer;
+}
+
+const char *gp_string(const gpuprobe_record *record, enum gp_key key, const char *otherwise)
+{
+    return gp_known(record, key) ? gp_value(record, key)->text : otherwise;
+}
+
+bool gp_get_version(const gpuprobe_record *record, enum gp_key key, struct gp_version *version)
+{
+    return gp_version_parse(gp_string(record, key, ""), version);
+}
+
+unsigned gp_cuda_version(const gpuprobe_record *record, enum gp_key key)
+{
+    struct gp_version version;
+
+    return gp_get_version(record, key, &version) ? gp_version_to_cuda(&version) : 0;
+}
+
+unsigned gp_cc(const gpuprobe_record *record)
+{
+    struct gp_version cc;
+
+    if (!gp_get_version(record, GP_KEY_CC, &cc) || cc.part[0] > 99 || cc.part[1] > 9)
+        return 0;
+    return cc.part[0] * 10 + cc.part[1];
+}
