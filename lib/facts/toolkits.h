@@ -1,0 +1,15 @@
+/* CUDA releases, written as 1000 * major + 10 * minor. */
+#ifndef GP_FACTS_TOOLKITS_H
+#define GP_FACTS_TOOLKITS_H
+
+/* The newest PTX that a toolkit writes and a driver of its level reads, times ten. Zero: unknown.
+ */
+unsigned gp_ptx_of_release(unsigned release);
+
+/* The newest toolkit that needs no more than a driver of this level. */
+unsigned gp_toolkit_of_driver(unsigned level);
+
+/* The oldest driver that runs every toolkit of a major release, or NULL if none is known. */
+const char *gp_minor_compatibility_floor(unsigned major);
+
+#endif

@@ -1,0 +1,167 @@
+/* Keys that follow from others. Where an input or a table's row is missing, the key says which. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "facts/architectures.h"
+#include "facts/chips.h"
+#include "facts/features.h"
+#include "facts/toolkits.h"
+#include "probe/probe.h"
+
+#define NOT_IN_TABLE "this release's tables do not give it for the compute capability"
+
+/* True if `input` is known; otherwise `key` is unknown for the same reason. */
+static bool has(gpuprobe_record *device, enum gp_key key, enum gp_key input)
+{
+    if (gp_value(device, input)->state == GP_UNKNOWN)
+        gp_set_unknown(device, key, "%s is unknown: %s", gp_keys[input].name,
+                       gp_reason(device, input));
+    return gp_known(device, input);
+}
+
+static bool in_table(gpuprobe_record *device, enum gp_key key, bool found)
+{
+    if (has(device, key, GP_KEY_CC) && !found)
+        gp_set_static_reason(device, key, NOT_IN_TABLE);
+    return found;
+}
+
+static void set_count(gpuprobe_record *device, enum gp_key key, double value)
+{
+    if (value >= 0 && value < 9e18)
+        gp_set_integer(device, key, (int64_t)value);
+    else
+        gp_set_static_reason(device, key, "the driver's figures give an impossible value");
+}
+
+static const struct gp_chip *derive_chip(gpuprobe_record *device)
+{
+    const char *id = gp_string(device, GP_KEY_PCI_ID, "");
+    const struct gp_chip *chip = NULL;
+
+    if (gp_starts_with_word(id, "10de:"))
+        chip = gp_chip_by_pci_id((unsigned)strtoul(id + strlen("10de:"), NULL, 16));
+    if (chip)
+        gp_set_text(device, GP_KEY_CHIP, chip->name);
+    else if (has(device, GP_KEY_CHIP, GP_KEY_PCI_ID))
+        gp_set_unknown(device, GP_KEY_CHIP, "%s is not in this release's table of chips", id);
+
+    /* Only the files level leaves the capability unasked. */
+    if (gp_value(device, GP_KEY_CC)->state == GP_UNSET) {
+        if (chip)
+            gp_set_textf(device, GP_KEY_CC, "%u.%u", chip->cc / 10U, chip->cc % 10U);
+        else
+            gp_set_reason(device, GP_KEY_CC, gp_reason(device, GP_KEY_CHIP));
+    }
+    return chip;
+}
+
+static void derive_cores(gpuprobe_record *device, const struct gp_architecture *architecture)
+{
+    if (in_table(device, GP_KEY_FAMILY, architecture != NULL) && architecture)
+        gp_set_text(device, GP_KEY_FAMILY, architecture->family);
+    if (in_table(device, GP_KEY_SM_CORES, architecture && architecture->fp32_lanes > 0) &&
+        architecture)
+        gp_set_integer(device, GP_KEY_SM_CORES, architecture->fp32_lanes);
+    if (has(device, GP_KEY_CORES, GP_KEY_SM_CORES) && has(device, GP_KEY_CORES, GP_KEY_SM_COUNT))
+        set_count(device, GP_KEY_CORES,
+                  gp_number(device, GP_KEY_SM_CORES, 0) * gp_number(device, GP_KEY_SM_COUNT, 0));
+}
+
+static void derive_arithmetic(gpuprobe_record *device, const struct gp_architecture *architecture)
+{
+    double ratio = gp_number(device, GP_KEY_PEAK_FP32_TO_FP64_RATIO, 0), fp32;
+
+    if (has(device, GP_KEY_PEAK_FP32, GP_KEY_CORES) &&
+        has(device, GP_KEY_PEAK_FP32, GP_KEY_CLOCK_SM))
+        set_count(device, GP_KEY_PEAK_FP32,
+                  gp_number(device, GP_KEY_CORES, 0) * 2 * gp_number(device, GP_KEY_CLOCK_SM, 0));
+    if (!has(device, GP_KEY_PEAK_FP64, GP_KEY_PEAK_FP32) || !architecture)
+        return;
+    fp32 = gp_number(device, GP_KEY_PEAK_FP32, 0);
+
+    /* Products of one capability differ, so the driver's ratio goes before the table's. */
+    if (ratio > 0 && architecture->fp64_lanes != 0)
+        set_count(device, GP_KEY_PEAK_FP64, fp32 / ratio);
+    else if ((architecture->cc == 20 || architecture->cc == 35) &&
+             !gp_glob("*Tesla*", gp_string(device, GP_KEY_NAME, "")))
+        gp_set_static_reason(
+            device, GP_KEY_PEAK_FP64,
+            "only the Tesla cards of this capability are sure to have its full rate");
+    else if (in_table(device, GP_KEY_PEAK_FP64, architecture->fp64_lanes >= 0))
+        set_count(device, GP_KEY_PEAK_FP64,
+                  fp32 * architecture->fp64_lanes / architecture->fp32_lanes);
+}
+
+static void derive_bandwidth(gpuprobe_record *device)
+{
+    const enum gp_key key = GP_KEY_MEMORY_PEAK_BANDWIDTH;
+
+    if (gp_bool(device, GP_KEY_INTEGRATED, false))
+        gp_set_static_reason(
+            device, key,
+            "the driver's memory clock and bus width do not hold for an integrated GPU");
+    else if (has(device, key, GP_KEY_INTEGRATED) && has(device, key, GP_KEY_CLOCK_MEMORY) &&
+             has(device, key, GP_KEY_MEMORY_BUS_WIDTH))
+        set_count(device, key,
+                  2 * gp_number(device, GP_KEY_CLOCK_MEMORY, 0) *
+                      gp_number(device, GP_KEY_MEMORY_BUS_WIDTH, 0) / 8);
+}
+
+static void derive_toolkits(gpuprobe_record *device, const struct gp_architecture *architecture)
+{
+    unsigned newest = gp_toolkit_of_driver(gp_cuda_version(device, GP_KEY_CUDA_DRIVER_VERSION));
+
+    if (architecture && architecture->last_toolkit && architecture->last_toolkit < newest)
+        newest = architecture->last_toolkit;
+    for (enum gp_key key = GP_KEY_BUILD_TOOLKIT_MIN; key <= GP_KEY_BUILD_TOOLKIT_MAX; key++) {
+        if (!in_table(device, key, architecture != NULL) || !architecture ||
+            !has(device, key, GP_KEY_CUDA_DRIVER_VERSION))
+            continue;
+        if (newest < architecture->first_toolkit)
+            gp_set_static_reason(
+                device, key, "the driver is older than the first toolkit that targets this GPU");
+        else
+            gp_set_cuda_version(device, key,
+                                key == GP_KEY_BUILD_TOOLKIT_MIN ? architecture->first_toolkit
+                                                                : newest);
+    }
+}
+
+static void derive_features(gpuprobe_record *device, const struct gp_chip *chip, uint32_t wanted)
+{
+    unsigned cc = gp_cc(device);
+
+    for (const struct gp_feature *feature = gp_features; feature->key != GP_KEY_COUNT; feature++) {
+        enum gpuprobe_verdict verdict = gp_has_feature(feature, cc);
+        const char *doubt = NOT_IN_TABLE;
+
+        if ((gp_keys[feature->key].sources & ~wanted) || !has(device, feature->key, GP_KEY_CC))
+            continue;
+        if (verdict == GPUPROBE_YES && feature->needs_tensor_cores && cc == 75) {
+            verdict = gp_turing_has_tensor_cores(chip, gp_string(device, GP_KEY_NAME, ""));
+            doubt =
+                "some 7.5 chips lack tensor cores, and neither name nor PCI id tells which this is";
+        }
+        if (verdict == GPUPROBE_CANNOT_TELL)
+            gp_set_static_reason(device, feature->key, doubt);
+        else
+            gp_set_bool(device, feature->key, verdict == GPUPROBE_YES);
+    }
+}
+
+void gp_derive(gpuprobe_record *device, uint32_t wanted)
+{
+    const struct gp_chip *chip = derive_chip(device);
+    const struct gp_architecture *architecture = gp_architecture(gp_cc(device));
+
+    derive_cores(device, architecture);
+    derive_features(device, chip, wanted);
+    if (wanted & GP_SOURCE_CLOCKS) {
+        derive_arithmetic(device, architecture);
+        derive_bandwidth(device);
+    }
+    if (wanted & GP_SOURCE_LIBCUDA)
+        derive_toolkits(device, architecture);
+}

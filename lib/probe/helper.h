@@ -1,0 +1,18 @@
+/* What the library and gpuprobe-helper agree on. */
+#ifndef GP_PROBE_HELPER_H
+#define GP_PROBE_HELPER_H
+
+/* Positions on the command line. */
+enum {
+    GP_HELPER_BACKEND = 1,
+    GP_HELPER_SECONDS,
+    GP_HELPER_SYSROOT,
+    GP_HELPER_FIRST_KEY,
+};
+
+/* A file that ends up holding a snapshot, one of the words below, or how the worker died. */
+#define GP_HELPER_ANSWER 3
+#define GP_HELPER_TIMEOUT "timeout"
+#define GP_HELPER_FAILED "failed: "
+
+#endif
