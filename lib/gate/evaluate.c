@@ -1,0 +1,191 @@
+/* Three-valued logic: what is unknown stays unknown, unless another term settles the matter. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "gate/requirement.h"
+#include "model/selector.h"
+
+static enum gpuprobe_verdict verdict_of(bool truth)
+{
+    return truth ? GPUPROBE_YES : GPUPROBE_NO;
+}
+
+/* `decisive` is the verdict that settles a list: a yes for "any", a no for "all". */
+static enum gpuprobe_verdict combine(enum gpuprobe_verdict so_far, enum gpuprobe_verdict next,
+                                     enum gpuprobe_verdict decisive)
+{
+    return so_far != decisive && (next == decisive || next == GPUPROBE_CANNOT_TELL) ? next : so_far;
+}
+
+static enum gpuprobe_verdict opposite(enum gpuprobe_verdict verdict)
+{
+    return verdict == GPUPROBE_CANNOT_TELL ? verdict : verdict_of(verdict == GPUPROBE_NO);
+}
+
+static bool any_item_matches(const char *pattern, const char *list)
+{
+    while (*(list += strspn(list, " "))) {
+        size_t length = strcspn(list, " ");
+        char item[256];
+
+        gp_format(item, sizeof item, "%.*s", (int)length, list);
+        if (gp_glob(pattern, item))
+            return true;
+        list += length;
+    }
+    return false;
+}
+
+/* Every driver for 64-bit Arm is numbered in the hundreds, and every L4T release below. */
+static bool compares_l4t_with_desktop(const struct gp_term *term, const gpuprobe_record *record)
+{
+    struct gp_version version;
+
+    return term->key == GP_KEY_DRIVER_VERSION && term->op < GP_LIKE &&
+           term->version.part[0] >= 100 && gp_get_version(record, term->key, &version) &&
+           version.part[0] < 100 &&
+           (strcmp(gp_string(record, GP_KEY_DRIVER_ARCH, ""), "aarch64") == 0 ||
+            gp_known(record, GP_KEY_TEGRA_VERSION));
+}
+
+/* Negative, zero or positive, as the record's value is below, at or above the term's. */
+static int order(const struct gp_term *term, const gpuprobe_record *record)
+{
+    struct gp_version version;
+    double number;
+
+    switch (gp_keys[term->key].type) {
+    case GPUPROBE_TYPE_BOOL:
+        return gp_bool(record, term->key, false) != term->boolean;
+    case GPUPROBE_TYPE_TEXT:
+        return !gp_same_word(gp_string(record, term->key, ""), term->text);
+    case GPUPROBE_TYPE_VERSION:
+        gp_get_version(record, term->key, &version);
+        return gp_version_compare(&version, &term->version);
+    default:
+        number = gp_number(record, term->key, 0);
+        return (number > term->number) - (number < term->number);
+    }
+}
+
+static enum gpuprobe_verdict compare(const struct gp_term *term, const gpuprobe_record *record)
+{
+    bool holds;
+
+    if (!gp_known(record, term->key) || compares_l4t_with_desktop(term, record))
+        return GPUPROBE_CANNOT_TELL;
+    switch (term->op & ~1U) {
+    case GP_EQUAL:
+        holds = order(term, record) == 0;
+        break;
+    case GP_LESS:
+        holds = order(term, record) < 0;
+        break;
+    case GP_GREATER:
+        holds = order(term, record) > 0;
+        break;
+    default:
+        holds = gp_keys[term->key].type == GPUPROBE_TYPE_LIST
+                    ? any_item_matches(term->text, gp_string(record, term->key, ""))
+                    : gp_glob(term->text, gp_string(record, term->key, ""));
+    }
+    return verdict_of(holds != ((term->op & 1U) != 0));
+}
+
+enum gpuprobe_verdict gp_judge(const struct gp_term *term, const gpuprobe_record *record)
+{
+    enum gpuprobe_verdict decisive = verdict_of(term->kind == GP_TERM_ANY);
+    enum gpuprobe_verdict verdict = opposite(decisive);
+    char reason[GP_FIT_REASON_SIZE];
+    enum gpuprobe_fit fit;
+
+    switch (term->kind) {
+    case GP_TERM_COMPARE:
+        return compare(term, record);
+    case GP_TERM_RUNS:
+        fit = gp_targets_fit(term->targets, record, reason);
+        return fit == GPUPROBE_FIT_UNKNOWN ? GPUPROBE_CANNOT_TELL
+                                           : verdict_of(fit != GPUPROBE_FIT_NO);
+    case GP_TERM_NOT:
+        return opposite(gp_judge(term->first, record));
+    default:
+        for (term = term->first; term && verdict != decisive; term = term->next)
+            verdict = combine(verdict, gp_judge(term, record), decisive);
+        return verdict;
+    }
+}
+
+/* Explains each record that has the verdict, in the thread's message. */
+static int judge_records(const struct gp_term *root, const gpuprobe_record *const *records,
+                         size_t count, bool any, enum gpuprobe_verdict *verdict)
+{
+    enum gpuprobe_verdict result = verdict_of(!any);
+    const char *separator = "";
+    struct gp_text text;
+    char *message;
+
+    for (size_t i = 0; i < count; i++)
+        result = combine(result, gp_judge(root, records[i]), verdict_of(any));
+    *verdict = result;
+    gp_say_nothing();
+    if (result == GPUPROBE_YES)
+        return GPUPROBE_OK;
+
+    if (gp_text_begin(&text) != GPUPROBE_OK)
+        return GPUPROBE_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        if (gp_judge(root, records[i]) != result)
+            continue;
+        fputs(separator, text.out);
+        separator = "; ";
+        if (records[i]->system) {
+            gp_put_device_label(text.out, records[i]);
+            fputs(": ", text.out);
+        }
+        gp_explain(text.out, root, records[i]);
+    }
+    if (gp_text_end(&text, GPUPROBE_OK, &message) != GPUPROBE_OK)
+        return GPUPROBE_ERROR_MEMORY;
+    gp_say("%s", message);
+    free(message);
+    return GPUPROBE_OK;
+}
+
+int gp_judge_devices(const gpuprobe_requirement *requirement, const gpuprobe_snapshot *snapshot,
+                     int which, enum gpuprobe_verdict *verdict)
+{
+    if (snapshot->count > 0)
+        return judge_records(requirement->root, (const gpuprobe_record *const *)snapshot->devices,
+                             snapshot->count, which == GPUPROBE_ANY_DEVICE, verdict);
+    *verdict = gp_snapshot_may_miss_devices(snapshot) ? GPUPROBE_CANNOT_TELL : GPUPROBE_NO;
+    gp_say("%s: %s", *verdict == GPUPROBE_NO ? "no usable device" : "the devices are unknown",
+           gp_snapshot_why_empty(snapshot));
+    return GPUPROBE_OK;
+}
+
+int gpuprobe_requirement_evaluate(const gpuprobe_requirement *requirement,
+                                  const gpuprobe_snapshot *snapshot, int device,
+                                  enum gpuprobe_verdict *verdict)
+{
+    const gpuprobe_record *record;
+    int status = GPUPROBE_OK;
+
+    if (verdict)
+        *verdict = GPUPROBE_NO;
+    if (!requirement || !snapshot || !verdict)
+        return gp_fail_null();
+    if (device < GPUPROBE_ALL_DEVICES)
+        return gp_fail(GPUPROBE_ERROR_ARGUMENT,
+                       "%d is not an ordinal, GPUPROBE_ANY_DEVICE or GPUPROBE_ALL_DEVICES", device);
+    if (device < 0 && requirement->needs_device)
+        return gp_judge_devices(requirement, snapshot, device, verdict);
+
+    record = &snapshot->system;
+    if (device >= 0)
+        status = gp_snapshot_find_ordinal(snapshot, device, &record);
+    if (status == GPUPROBE_OK)
+        return judge_records(requirement->root, &record, 1, true, verdict);
+    *verdict = status == GPUPROBE_ERROR_NO_DEVICE ? GPUPROBE_NO : GPUPROBE_CANNOT_TELL;
+    return GPUPROBE_OK;
+}

@@ -1,0 +1,81 @@
+/* A requirement is a tree of terms, whichever syntax it came from. */
+#ifndef GP_GATE_REQUIREMENT_H
+#define GP_GATE_REQUIREMENT_H
+
+#include "gate/targets.h"
+#include "model/snapshot.h"
+
+#define GP_MOST_REQUIREMENT_BYTES 65536
+#define GP_MOST_NESTING 64
+
+enum gp_term_kind {
+    GP_TERM_ALL, /* of no children, true */
+    GP_TERM_ANY,
+    GP_TERM_NOT,
+    GP_TERM_COMPARE,
+    GP_TERM_RUNS,
+};
+
+/* Each operator is next to its opposite, which is therefore operator ^ 1. */
+enum gp_operator {
+    GP_EQUAL,
+    GP_NOT_EQUAL,
+    GP_LESS,
+    GP_AT_LEAST,
+    GP_GREATER,
+    GP_AT_MOST,
+    GP_LIKE,
+    GP_NOT_LIKE,
+};
+
+extern const char *const gp_operator_names[];
+
+struct gp_term {
+    enum gp_term_kind kind;
+    struct gp_term *first; /* child */
+    struct gp_term *last;
+    struct gp_term *next;  /* sibling */
+    struct gp_term *older; /* every term of the requirement, to free them */
+
+    enum gp_key key;
+    enum gp_operator op;
+    char *text; /* the value, or the targets, as typed */
+    union {
+        bool boolean;
+        double number;
+        struct gp_version version;
+    };
+    struct gp_targets *targets;
+};
+
+struct gpuprobe_requirement {
+    struct gp_term *root;
+    struct gp_term *newest;
+    uint32_t sources;
+    bool needs_device;
+};
+
+/* Terms belong to the requirement. NULL when out of memory. */
+struct gp_term *gp_term_new(gpuprobe_requirement *requirement, enum gp_term_kind kind);
+void gp_term_adopt(struct gp_term *parent, struct gp_term *child);
+
+/* Notes that the requirement reads `key`. */
+void gp_requirement_use(gpuprobe_requirement *requirement, enum gp_key key);
+
+/* Hands the requirement over if `status` is good, and frees it otherwise. */
+int gp_requirement_finish(gpuprobe_requirement *requirement, int status,
+                          gpuprobe_requirement **result);
+
+/* Reads term->text as a value of term->key, for term->op. */
+int gp_term_read_value(struct gp_term *term);
+
+enum gpuprobe_verdict gp_judge(const struct gp_term *term, const gpuprobe_record *record);
+
+/* Why the term is not a yes. */
+void gp_explain(FILE *out, const struct gp_term *term, const gpuprobe_record *record);
+
+/* For GPUPROBE_ANY_DEVICE or GPUPROBE_ALL_DEVICES, even if the requirement needs no device. */
+int gp_judge_devices(const gpuprobe_requirement *requirement, const gpuprobe_snapshot *snapshot,
+                     int which, enum gpuprobe_verdict *verdict);
+
+#endif
