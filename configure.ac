@@ -1,0 +1,51 @@
+AC_PREREQ([2.69])
+AC_INIT([libgpuprobe], [1.0.0])
+AC_CONFIG_SRCDIR([include/gpuprobe.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.15 foreign no-define subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+LT_INIT([pic-only])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+dnl Before glibc 2.34 these were libraries of their own.
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SEARCH_LIBS([timer_create], [rt])
+AC_SEARCH_LIBS([floor], [m])
+
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.14])
+PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_CHECK_PROG([SCDOC], [scdoc], [scdoc])
+AS_IF([test -n "$SCDOC" || test -d "$srcdir/docs/man/prebuilt"], [have_man=yes], [have_man=no])
+AM_CONDITIONAL([HAVE_MAN], [test "$have_man" = yes])
+
+AC_ARG_ENABLE([werror],
+    [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
+WARNING_CFLAGS="$WARNING_CFLAGS -Wformat=2 -Wundef -Wvla -Wwrite-strings"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+GPUPROBE_KERNELS
+
+AC_CONFIG_FILES([Makefile pkgconfig/gpuprobe.pc])
+AC_OUTPUT
+
+AS_ECHO(["
+$PACKAGE_STRING
+
+  prefix:  $prefix
+  tests:   $have_check (they need Check 0.13 or later)
+  man:     $have_man (the pages need scdoc, or a release tarball)
+  kernels:
+$kernels_summary
+"])

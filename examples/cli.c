@@ -1,0 +1,211 @@
+#include "cli.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "watchdog.h"
+
+/* Lets an isolated probe report its own timeout first. */
+#define ISOLATED_GRACE 2.0
+
+struct cli cli;
+static bool is_isolated;
+
+static void free_options(void)
+{
+    gpuprobe_options_free(cli.options);
+}
+
+void cli_start(const char *name)
+{
+    cli.name = name;
+    /* A closed pipe then becomes an error with a message. */
+    signal(SIGPIPE, SIG_IGN);
+    cli_check(gpuprobe_options_new(&cli.options));
+    atexit(free_options);
+}
+
+__attribute__((format(printf, 1, 0))) static void warn(const char *format, va_list arguments)
+{
+    char text[8192];
+
+    vsnprintf(text, sizeof text, format, arguments);
+    fprintf(stderr, "%s: ", cli.name);
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        fprintf(stderr, *at < 0x20 || *at == 0x7f ? "\\x%02x" : "%c", *at);
+    fputc('\n', stderr);
+}
+
+void cli_warn(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    warn(format, arguments);
+    va_end(arguments);
+}
+
+void cli_usage_error(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    warn(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "Try '%s --help'.\n", cli.name);
+    exit(CLI_USAGE);
+}
+
+enum cli_exit cli_exit_status(int status)
+{
+    switch (status) {
+    case GPUPROBE_OK:
+        return CLI_YES;
+    case GPUPROBE_ERROR_NO_DEVICE:
+    case GPUPROBE_ERROR_FAILED:
+        return CLI_NO;
+    case GPUPROBE_ERROR_UNKNOWN:
+    case GPUPROBE_ERROR_MEMORY:
+    case GPUPROBE_ERROR_BUSY:
+    case GPUPROBE_ERROR_CANCELLED:
+        return CLI_CANNOT_TELL;
+    default:
+        return CLI_USAGE;
+    }
+}
+
+void cli_check(int status)
+{
+    if (status == GPUPROBE_OK)
+        return;
+    cli_warn("%s", gpuprobe_last_message());
+    exit((int)cli_exit_status(status));
+}
+
+static enum gpuprobe_format format_named(const char *name)
+{
+    static const char *const names[] = {
+        [GPUPROBE_FORMAT_TEXT] = "text",
+        [GPUPROBE_FORMAT_JSON] = "json",
+        [GPUPROBE_FORMAT_JSON_LINES] = "json-lines",
+        [GPUPROBE_FORMAT_CSV] = "csv",
+        [GPUPROBE_FORMAT_MARKDOWN] = "markdown",
+        [GPUPROBE_FORMAT_PROMETHEUS] = "prometheus",
+    };
+
+    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
+        if (strcasecmp(name, names[i]) == 0)
+            return (enum gpuprobe_format)i;
+    }
+    cli_usage_error("format: \"%s\" is not text, json, json-lines, csv, markdown or prometheus",
+                    name);
+}
+
+/* False for an option that is the program's own. */
+static bool handle(int option, const char *name, const char *help)
+{
+    switch (option) {
+    case CLI_PROBE_OPTION:
+        cli_check(gpuprobe_options_set(cli.options, name, optarg));
+        if (strcmp(name, "probe") == 0)
+            is_isolated = strcasecmp(optarg, "isolated") == 0;
+        return true;
+    case CLI_REDACT:
+        cli.redact = true;
+        cli_check(gpuprobe_options_set(cli.options, name, "true"));
+        return true;
+    case CLI_FORMAT:
+    case CLI_JSON:
+    case CLI_JSON_LINES:
+        cli.format = format_named(option == CLI_FORMAT ? optarg : name);
+        return true;
+    case CLI_OUTPUT:
+        cli.output = strcmp(optarg, "-") == 0 ? NULL : optarg;
+        return true;
+    case CLI_VERSION:
+        printf("%s (libgpuprobe) %s\n", cli.name, gpuprobe_library_version());
+        exit(cli_finish(CLI_YES));
+    case 'h':
+        fputs(help, stdout);
+        exit(cli_finish(CLI_YES));
+    case '?':
+        fprintf(stderr, "Try '%s --help'.\n", cli.name);
+        exit(CLI_USAGE);
+    default:
+        return false;
+    }
+}
+
+int cli_next_option(int count, char **arguments, const char *letters, const struct option *options,
+                    const char *help, const char **name)
+{
+    int option, position = 0;
+
+    /* getopt's own messages begin with it. */
+    arguments[0] = (char *)cli.name;
+    do
+        option = getopt_long(count, arguments, letters, options, &position);
+    while (handle(option, options[position].name, help));
+    if (name)
+        *name = options[position].name;
+    return option;
+}
+
+void cli_watch(void)
+{
+    double seconds = gpuprobe_options_timeout(cli.options);
+
+    if (!watchdog_set(cli.name, seconds + (is_isolated ? ISOLATED_GRACE : 0), CLI_CANNOT_TELL))
+        cli_warn("cannot start a thread, so --timeout is not enforced");
+}
+
+void cli_stop_watching(void)
+{
+    watchdog_clear();
+}
+
+gpuprobe_snapshot *cli_probe(void)
+{
+    gpuprobe_snapshot *snapshot;
+
+    cli_watch();
+    cli_check(gpuprobe_probe(cli.options, &snapshot));
+    cli_stop_watching();
+    return snapshot;
+}
+
+bool cli_has_color(int descriptor)
+{
+    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+    return isatty(descriptor) && !(no_color && *no_color) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+uint32_t cli_color_flag(void)
+{
+    return !cli.output && cli_has_color(STDOUT_FILENO) ? GPUPROBE_SHOW_COLOR : 0;
+}
+
+void cli_write(const char *text)
+{
+    if (cli.output)
+        cli_check(gpuprobe_save_text(cli.output, text));
+    else
+        fputs(text, stdout);
+    cli_finish(CLI_YES);
+}
+
+int cli_finish(enum cli_exit status)
+{
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        cli_warn("cannot write to standard output: %s", strerror(errno));
+        exit(CLI_USAGE);
+    }
+    return (int)status;
+}

@@ -1,0 +1,105 @@
+/* What the programs share: common options, a deadline, output and exit statuses. */
+#ifndef CLI_H
+#define CLI_H
+
+#include <getopt.h>
+#include <gpuprobe.h>
+
+enum cli_exit {
+    CLI_YES = 0,
+    CLI_NO = 1,
+    CLI_USAGE = 2,
+    CLI_CANNOT_TELL = 3,
+};
+
+/* A program numbers its own long options from CLI_OWN. */
+enum cli_option {
+    CLI_PROBE_OPTION = 256,
+    CLI_REDACT,
+    CLI_FORMAT,
+    CLI_JSON,
+    CLI_JSON_LINES,
+    CLI_OUTPUT,
+    CLI_VERSION,
+    CLI_OWN,
+};
+
+// clang-format off
+#define CLI_BASIC_OPTIONS \
+    {"help", no_argument, NULL, 'h'}, \
+    {"version", no_argument, NULL, CLI_VERSION}
+#define CLI_PROBE_OPTIONS \
+    {"device", required_argument, NULL, CLI_PROBE_OPTION}, \
+    {"probe", required_argument, NULL, CLI_PROBE_OPTION}, \
+    {"backend", required_argument, NULL, CLI_PROBE_OPTION}, \
+    {"from", required_argument, NULL, CLI_PROBE_OPTION}, \
+    {"sysroot", required_argument, NULL, CLI_PROBE_OPTION}, \
+    {"timeout", required_argument, NULL, CLI_PROBE_OPTION}
+#define CLI_OUTPUT_OPTIONS \
+    {"format", required_argument, NULL, CLI_FORMAT}, \
+    {"json", no_argument, NULL, CLI_JSON}, \
+    {"json-lines", no_argument, NULL, CLI_JSON_LINES}, \
+    {"output", required_argument, NULL, CLI_OUTPUT}, \
+    {"redact", no_argument, NULL, CLI_REDACT}
+// clang-format on
+
+#define CLI_PROBE_HELP \
+    "      --device ID       one device: an ordinal, a UUID or a PCI address\n" \
+    "      --probe LEVEL     files, driver (default) or isolated\n" \
+    "      --backend NAME    cuda (default) or opencl\n" \
+    "      --from FILE       a saved snapshot instead of this machine; - is stdin\n" \
+    "      --sysroot DIR     where /proc, /sys, /etc, /dev and the toolkit are\n" \
+    "      --timeout SECONDS give up on a driver that does not answer (default 30)\n"
+#define CLI_OUTPUT_HELP \
+    "      --json            the same as --format=json\n" \
+    "      --json-lines      JSON on one line\n" \
+    "      --output FILE     replace FILE atomically, instead of printing\n" \
+    "      --redact          leave out host names, UUIDs and serial numbers\n"
+#define CLI_BASIC_HELP \
+    "  -h, --help            print this\n" \
+    "      --version         print the version\n"
+
+/* One program, one set of settings. */
+extern struct cli {
+    const char *name;
+    gpuprobe_options *options; /* freed at exit */
+    enum gpuprobe_format format;
+    const char *output;
+    bool redact;
+} cli;
+
+void cli_start(const char *name);
+
+/*
+ * getopt_long, which itself handles the options above and exits on a bad one. Returns -1 at the
+ * end. For one of the program's own, *name (which may be NULL) is its long name.
+ */
+int cli_next_option(int count, char **arguments, const char *letters, const struct option *options,
+                    const char *help, const char **name);
+
+/* Prints to stderr, with control characters escaped. */
+void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void cli_usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+enum cli_exit cli_exit_status(int status);
+/* If `status` is a failure, prints the library's message and exits as the failure deserves. */
+void cli_check(int status);
+
+/* From now on the program ends with CLI_CANNOT_TELL unless this is called again within --timeout.
+ */
+void cli_watch(void);
+void cli_stop_watching(void);
+
+/* Probes under the deadline, or exits. */
+gpuprobe_snapshot *cli_probe(void);
+
+bool cli_has_color(int descriptor);
+/* GPUPROBE_SHOW_COLOR, if the output goes to a terminal that wants it. */
+uint32_t cli_color_flag(void);
+
+/* Writes to --output or stdout, or exits. */
+void cli_write(const char *text);
+/* Exits with CLI_USAGE if anything printed to stdout was lost, else returns `status`. */
+int cli_finish(enum cli_exit status);
+
+#endif

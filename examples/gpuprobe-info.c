@@ -1,0 +1,163 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli.h"
+
+static const char help[] =
+    "Usage: gpuprobe-info [OPTION]...\n"
+    "Say what GPUs, driver and toolkit are here.\n"
+    "\n"
+    "  -a, --all             print every key\n"
+    "      --get KEY         print one bare value, a line for each device\n"
+    "      --list-keys       print each key with its type, unit and meaning\n"
+    "      --arch-list STYLE print the build targets of these GPUs: cmake, nvcc or torch\n"
+    "      --format NAME     text (default), json, json-lines, csv or prometheus\n" CLI_OUTPUT_HELP
+        CLI_PROBE_HELP CLI_BASIC_HELP "\n"
+    "Exit status: 0 done, even with no GPU; 1 no such device; 2 bad usage; 3 no value.\n";
+
+enum {
+    GET = CLI_OWN,
+    LIST_KEYS,
+    ARCH_LIST
+};
+
+static void list_keys(FILE *out)
+{
+    static const char *const types[] = {
+        [GPUPROBE_TYPE_BOOL] = "bool",       [GPUPROBE_TYPE_INTEGER] = "integer",
+        [GPUPROBE_TYPE_REAL] = "real",       [GPUPROBE_TYPE_TEXT] = "text",
+        [GPUPROBE_TYPE_VERSION] = "version", [GPUPROBE_TYPE_LIST] = "list",
+        [GPUPROBE_TYPE_SERIES] = "series",
+    };
+    const char *key, *unit, *meaning;
+    enum gpuprobe_type type;
+    bool per_device;
+
+    for (size_t i = 0; (key = gpuprobe_key_name(i)); i++) {
+        cli_check(gpuprobe_key_describe(key, &type, &per_device, &unit, &meaning));
+        fprintf(out, "%s\t%s\t%s\t%s\t%s\n", key, per_device ? "device" : "system", types[type],
+                *unit ? unit : "-", meaning);
+    }
+}
+
+static int put_value(FILE *out, const gpuprobe_record *record, const char *key)
+{
+    char *value;
+    int status = gpuprobe_format_value(record, key, &value);
+
+    if (status == GPUPROBE_OK)
+        fprintf(out, "%s\n", value);
+    gpuprobe_free(value);
+    return status;
+}
+
+/* One unknown value fails them all, or the lines would no longer match the devices. */
+static int get(FILE *out, const char *key)
+{
+    gpuprobe_snapshot *snapshot;
+    const char *why = "none was found";
+    int status = GPUPROBE_OK;
+    bool per_device;
+    size_t count;
+
+    cli_check(gpuprobe_key_describe(key, NULL, &per_device, NULL, NULL));
+    cli_check(gpuprobe_options_want(cli.options, key));
+    snapshot = cli_probe();
+    count = gpuprobe_snapshot_device_count(snapshot);
+    if (!per_device)
+        status = put_value(out, gpuprobe_snapshot_system(snapshot), key);
+    for (size_t i = 0; per_device && i < count && status == GPUPROBE_OK; i++)
+        status = put_value(out, gpuprobe_snapshot_device(snapshot, i), key);
+    if (per_device && count == 0) {
+        gpuprobe_get_text(gpuprobe_snapshot_system(snapshot), "probe.message", &why);
+        cli_warn("no device: %s", why);
+        status = GPUPROBE_ERROR_UNKNOWN;
+    } else if (status != GPUPROBE_OK) {
+        cli_warn("%s", gpuprobe_last_message());
+    }
+    gpuprobe_snapshot_free(snapshot);
+    return status;
+}
+
+static int describe(FILE *out, const char *arch_style, bool all)
+{
+    gpuprobe_snapshot *snapshot;
+    int64_t count;
+    char *text;
+    int status;
+
+    if (arch_style)
+        cli_check(gpuprobe_options_want(cli.options, "cc"));
+    else if (cli.format == GPUPROBE_FORMAT_TEXT && !all)
+        cli_check(gpuprobe_options_want_summary(cli.options));
+    snapshot = cli_probe();
+    if (arch_style)
+        status = gpuprobe_arch_list(snapshot, arch_style, &text);
+    else
+        status = gpuprobe_snapshot_format(
+            snapshot, cli.format, cli_color_flag() | (all ? GPUPROBE_SHOW_ALL_KEYS : 0), &text);
+    if (status == GPUPROBE_OK)
+        fprintf(out, arch_style ? "%s\n" : "%s", text);
+    else
+        cli_warn("%s", gpuprobe_last_message());
+
+    /* After a timeout the report is still worth printing, but it is no answer. */
+    if (status == GPUPROBE_OK && gpuprobe_snapshot_device_count(snapshot) == 0 &&
+        gpuprobe_get_integer(gpuprobe_snapshot_system(snapshot), "device_count", &count) !=
+            GPUPROBE_OK) {
+        cli_warn("%s", gpuprobe_last_message());
+        status = GPUPROBE_ERROR_UNKNOWN;
+        if (!cli.output)
+            cli_write(text);
+    }
+    gpuprobe_free(text);
+    gpuprobe_snapshot_free(snapshot);
+    return status;
+}
+
+int main(int count, char **arguments)
+{
+    static const struct option options[] = {
+        {"all", no_argument, NULL, 'a'},
+        {"get", required_argument, NULL, GET},
+        {"list-keys", no_argument, NULL, LIST_KEYS},
+        {"arch-list", required_argument, NULL, ARCH_LIST},
+        CLI_OUTPUT_OPTIONS,
+        CLI_PROBE_OPTIONS,
+        CLI_BASIC_OPTIONS,
+        {0},
+    };
+    int option, job = 0, status = GPUPROBE_OK;
+    const char *value = NULL;
+    char *text = NULL;
+    size_t size;
+    FILE *out;
+
+    cli_start("gpuprobe-info");
+    while ((option = cli_next_option(count, arguments, "ah", options, help, NULL)) != -1) {
+        if (job)
+            cli_usage_error("give only one of --all, --get, --list-keys and --arch-list, once");
+        job = option;
+        value = optarg;
+    }
+    if (optind < count)
+        cli_usage_error("unexpected argument \"%s\"", arguments[optind]);
+    if (job >= CLI_OWN && cli.format != GPUPROBE_FORMAT_TEXT)
+        cli_usage_error("--get, --list-keys and --arch-list print plain text only");
+
+    /* Held back until it is whole, so that a failure prints nothing. */
+    out = open_memstream(&text, &size);
+    if (out && job == LIST_KEYS)
+        list_keys(out);
+    else if (out)
+        status = job == GET ? get(out, value)
+                            : describe(out, job == ARCH_LIST ? value : NULL, job == 'a');
+    if (!out || (ferror(out) | fclose(out)) || !text) {
+        cli_warn("out of memory");
+        status = GPUPROBE_ERROR_MEMORY;
+    }
+    if (status == GPUPROBE_OK)
+        cli_write(text);
+    free(text);
+    return cli_finish(cli_exit_status(status));
+}

@@ -1,0 +1,52 @@
+#include "watchdog.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+static struct {
+    const char *program;
+    double seconds;
+    int exit_status;
+    timer_t timer;
+    bool is_created;
+} watch;
+
+/* On a thread of its own: a signal is not delivered to one that is stuck in the kernel. */
+static void expire(union sigval unused)
+{
+    (void)unused;
+    dprintf(
+        STDERR_FILENO,
+        "%s: timeout: no answer within %g s; if the driver hangs, see \"dmesg\" for Xid lines\n",
+        watch.program, watch.seconds);
+    _exit(watch.exit_status);
+}
+
+static bool arm(double seconds)
+{
+    struct itimerspec setting = {0};
+
+    setting.it_value.tv_sec = (time_t)seconds;
+    setting.it_value.tv_nsec = (long)((seconds - (double)setting.it_value.tv_sec) * 1e9);
+    return watch.is_created && timer_settime(watch.timer, 0, &setting, NULL) == 0;
+}
+
+bool watchdog_set(const char *program, double seconds, int exit_status)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = expire};
+
+    watch.program = program;
+    watch.seconds = seconds;
+    watch.exit_status = exit_status;
+    if (!watch.is_created)
+        watch.is_created = timer_create(CLOCK_MONOTONIC, &event, &watch.timer) == 0;
+    /* Zero would disarm the timer, and time_t may have 32 bits. */
+    return arm(seconds < 1e-6 ? 1e-6 : (seconds > 1e9 ? 1e9 : seconds));
+}
+
+void watchdog_clear(void)
+{
+    arm(0);
+}

@@ -1,0 +1,36 @@
+#include "base/text.h"
+#include "model/json.h"
+#include "report/report.h"
+
+static int write_snapshot(FILE *out, const gpuprobe_snapshot *snapshot, enum gpuprobe_format format,
+                          uint32_t flags)
+{
+    switch (format) {
+    case GPUPROBE_FORMAT_TEXT:
+        if (flags & GPUPROBE_SHOW_ALL_KEYS)
+            gp_report_all_keys(out, snapshot, flags);
+        else
+            gp_report_summary(out, snapshot, flags);
+        return GPUPROBE_OK;
+    case GPUPROBE_FORMAT_JSON:
+    case GPUPROBE_FORMAT_JSON_LINES:
+        return gp_put_json(out, gp_snapshot_to_json(snapshot),
+                           format == GPUPROBE_FORMAT_JSON_LINES);
+    default:
+        return gp_fail(GPUPROBE_ERROR_UNSUPPORTED, "a snapshot cannot be written in this format");
+    }
+}
+
+int gpuprobe_snapshot_format(const gpuprobe_snapshot *snapshot, enum gpuprobe_format format,
+                             uint32_t flags, char **text)
+{
+    struct gp_text result;
+
+    if (text)
+        *text = NULL;
+    if (!snapshot || !text)
+        return gp_fail_null();
+    if (gp_text_begin(&result) != GPUPROBE_OK)
+        return GPUPROBE_ERROR_MEMORY;
+    return gp_text_end(&result, write_snapshot(result.out, snapshot, format, flags), text);
+}

@@ -1,0 +1,197 @@
+#include "support.h"
+
+#include <dlfcn.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char suite_folder[] = "/tmp/gpuprobe-test-XXXXXX";
+
+/* What helpers hand out stays reachable from here, so that a leak checker reports only real leaks.
+ */
+static void *volatile kept[65536];
+static size_t kept_count;
+
+static void *keep(void *pointer)
+{
+    ck_assert_uint_lt(kept_count, COUNT(kept));
+    kept[kept_count++] = pointer;
+    return pointer;
+}
+
+void *load_built(const char *path)
+{
+    char full[PATH_MAX];
+    void *library;
+
+    snprintf(full, sizeof full, TEST_BUILD "/%s", path);
+    library = dlopen(full, RTLD_NOW);
+    ck_assert_msg(library, "%s", dlerror());
+    return library;
+}
+
+void *use_standin(const char *machines)
+{
+    setenv("STANDIN_MACHINES", machines, 1);
+    /* For the isolated helper. */
+    setenv("LD_LIBRARY_PATH", TEST_BUILD "/tests/standin/.libs", 1);
+    return load_built("tests/standin/.libs/libcuda.so.1");
+}
+
+const char *root(void)
+{
+    static char folder[64];
+
+    if (!*folder) {
+        snprintf(folder, sizeof folder, "%s/XXXXXX", suite_folder);
+        ck_assert_ptr_nonnull(mkdtemp(folder));
+        chmod(folder, 0755);
+    }
+    return folder;
+}
+
+const char *put_file(const char *path, const char *format, ...)
+{
+    static char paths[9][PATH_MAX];
+    static unsigned next;
+    char *full = paths[next++ % 9];
+    va_list arguments;
+    FILE *file;
+
+    snprintf(full, PATH_MAX, "%s%s", root(), path);
+    for (char *slash = full + strlen(root()); (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(full, 0755);
+        *slash = '/';
+    }
+    file = fopen(full, "we");
+    ck_assert_msg(file, "cannot write %s", full);
+    va_start(arguments, format);
+    vfprintf(file, format, arguments);
+    va_end(arguments);
+    ck_assert_int_eq(fclose(file), 0);
+    return full;
+}
+
+const char *h200_with(const char *lines)
+{
+    static unsigned count;
+    char path[32];
+
+    snprintf(path, sizeof path, "/machine-%u", count++);
+    return put_file(path, "include h200\n%s\n", lines);
+}
+
+void put_pci_device(const char *address, unsigned vendor, unsigned device, unsigned class_code,
+                    const char *driver)
+{
+    const char *names[] = {"vendor", "device", "class"};
+    const unsigned values[] = {vendor, device, class_code};
+    char path[PATH_MAX], target[128];
+
+    for (int i = 0; i < COUNT(names); i++) {
+        snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/%s", address, names[i]);
+        put_file(path, "0x%04x\n", values[i]);
+    }
+    if (driver) {
+        snprintf(path, sizeof path, "%s/sys/bus/pci/devices/%s/driver", root(), address);
+        snprintf(target, sizeof target, "../../../bus/pci/drivers/%s", driver);
+        ck_assert_int_eq(symlink(target, path), 0);
+    }
+}
+
+gpuprobe_options *options_of(const char *name, ...)
+{
+    gpuprobe_options *options;
+    va_list arguments;
+
+    assert_ok(gpuprobe_options_new(&options));
+    assert_ok(gpuprobe_options_set(options, "sysroot", root()));
+    va_start(arguments, name);
+    for (; name; name = va_arg(arguments, const char *))
+        assert_ok(gpuprobe_options_set(options, name, va_arg(arguments, const char *)));
+    va_end(arguments);
+    return keep(options);
+}
+
+const gpuprobe_snapshot *probe_with(const gpuprobe_options *options)
+{
+    gpuprobe_snapshot *snapshot;
+
+    assert_ok(gpuprobe_probe(options, &snapshot));
+    return keep(snapshot);
+}
+
+const gpuprobe_snapshot *snapshot_of(const char *json)
+{
+    gpuprobe_snapshot *snapshot;
+
+    assert_ok(gpuprobe_snapshot_from_json(json, strlen(json), &snapshot));
+    return keep(snapshot);
+}
+
+const char *formatted(const gpuprobe_snapshot *snapshot, enum gpuprobe_format format,
+                      uint32_t flags)
+{
+    char *text;
+
+    assert_ok(gpuprobe_snapshot_format(snapshot, format, flags, &text));
+    return keep(text);
+}
+
+const char *value_of(const gpuprobe_record *record, const char *key)
+{
+    char *text;
+    int status = gpuprobe_format_value(record, key, &text);
+
+    if (status == GPUPROBE_ERROR_UNKNOWN)
+        return "-";
+    assert_ok(status);
+    return keep(text);
+}
+
+enum gpuprobe_verdict verdict_of(const gpuprobe_snapshot *snapshot, int device,
+                                 const char *requirement)
+{
+    gpuprobe_requirement *compiled;
+    enum gpuprobe_verdict verdict;
+
+    assert_ok(gpuprobe_requirement_compile(requirement, &compiled));
+    assert_ok(gpuprobe_requirement_evaluate(compiled, snapshot, device, &verdict));
+    gpuprobe_requirement_free(compiled);
+    return verdict;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)kind, (void)place;
+    return remove(path);
+}
+
+int main(int count, char **arguments)
+{
+    static const char *const outside[] = {"CUDA_VISIBLE_DEVICES", "CUDA_HOME", "CUDA_PATH",
+                                          "GPUPROBE_SNAPSHOT"};
+    Suite *suite = suite_create(count > 0 ? basename(arguments[0]) : "tests");
+    TCase *tests = tcase_create("all");
+    SRunner *runner = srunner_create(suite);
+    int failed;
+
+    for (int i = 0; i < COUNT(outside); i++)
+        unsetenv(outside[i]);
+    setenv("GPUPROBE_HELPER", TEST_BUILD "/gpuprobe-helper", 1);
+    if (!mkdtemp(suite_folder) || chmod(suite_folder, 0755) != 0)
+        return EXIT_FAILURE;
+    tcase_set_timeout(tests, 120);
+    add_tests(tests);
+    suite_add_tcase(suite, tests);
+    srunner_set_tap(runner, "-");
+    srunner_run_all(runner, CK_SILENT);
+    failed = srunner_ntests_failed(runner);
+    srunner_free(runner);
+    nftw(suite_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# Sourced by the program tests. Each test is a function named test_*, which runs under "set -e" in
+# a subshell and an empty folder. The script ends with run_tests.
+
+: "${TEST_BUILD:?run this through make check}" "${TEST_SOURCE:?}"
+PATH=$TEST_BUILD:$PATH
+export GPUPROBE_HELPER=$TEST_BUILD/gpuprobe-helper LC_ALL=C
+unset CUDA_VISIBLE_DEVICES GPUPROBE_SNAPSHOT NO_COLOR "${!NVIDIA_@}"
+
+# use_standin MACHINES: see tests/standin/standin.h.
+use_standin() {
+    export STANDIN_MACHINES=$1 LD_LIBRARY_PATH=$TEST_BUILD/tests/standin/.libs
+}
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+skip() {
+    echo "$*"
+    exit 77
+}
+
+needs() {
+    local program
+    for program; do
+        command -v "$program" >/dev/null || skip "$program is not installed"
+    done
+}
+
+# expect STATUS COMMAND...: leaves what it printed in the files out and err.
+expect() {
+    local wanted=$1 status=0
+    shift
+    "$@" >out 2>err || status=$?
+    [ "$status" = "$wanted" ] || fail "$* gave $status, not $wanted: $(head -c 2000 out err)"
+}
+
+# has FILE TEXT, lacks FILE TEXT, is FILE TEXT
+has() {
+    grep -qF -- "$2" "$1" || fail "$1 lacks \"$2\": $(head -c 2000 "$1")"
+}
+
+lacks() {
+    ! grep -qF -- "$2" "$1" || fail "$1 has \"$2\": $(grep -F -- "$2" "$1" | head -c 2000)"
+}
+
+is() {
+    [ "$(cat "$1")" = "$2" ] || fail "$1 is \"$(head -c 2000 "$1")\", not \"$2\""
+}
+
+run_tests() {
+    local name number=0 folder status
+    for name in $(compgen -A function test_); do
+        number=$((number + 1))
+        folder=$(mktemp -d)
+        mkdir "$folder/work"
+        (
+            set -e
+            cd "$folder/work"
+            "$name"
+        ) >"$folder/log" 2>&1 </dev/null
+        status=$?
+        name=${name#test_}
+        case $status in
+        0) echo "ok $number - ${name//_/ }" ;;
+        77) echo "ok $number - ${name//_/ } # SKIP $(tail -n 1 "$folder/log")" ;;
+        *)
+            echo "not ok $number - ${name//_/ }"
+            sed 's/^/# /' "$folder/log"
+            ;;
+        esac
+        rm -rf "$folder"
+    done
+    echo "1..$number"
+}
