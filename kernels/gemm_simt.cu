@@ -143,14 +143,12 @@ template <typename Tiling> struct MmaWarp {
         gemm<__VA_ARGS__>(a, b, c, m, n, k); \
     }
 
-#if GP_PORTABLE
-GEMM(gemm_fp32_portable, float, FmaWarp<float, Tiling<GP_TILING_FP32_PORTABLE>>)
-#else
-GEMM(gemm_fp32_large, float, FmaWarp<float, Tiling<GP_TILING_FP32_LARGE>>)
-#endif
 GEMM(gemm_fp32_small, float, FmaWarp<float, Tiling<GP_TILING_FP32_SMALL>>)
 GEMM(gemm_fp64_fma, double, FmaWarp<double, Tiling<GP_TILING_FP64_FMA>>)
 #if __CUDA_ARCH__ >= 800
+GEMM(gemm_fp32_large, float, FmaWarp<float, Tiling<GP_TILING_FP32_LARGE>>)
 GEMM(gemm_fp64_mma_large, double, MmaWarp<Tiling<GP_TILING_FP64_MMA_LARGE>>)
 GEMM(gemm_fp64_mma_small, double, MmaWarp<Tiling<GP_TILING_FP64_MMA_SMALL>>)
+#else
+GEMM(gemm_fp32_medium, float, FmaWarp<float, Tiling<GP_TILING_FP32_MEDIUM>>)
 #endif

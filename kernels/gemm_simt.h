@@ -3,9 +3,10 @@
 #define GP_KERNELS_GEMM_SIMT_H
 
 /* Tile M, N and K; a warp's M and N; shared-memory stages; blocks on an SM. */
-#define GP_TILING_FP32_LARGE 128, 128, 16, 64, 64, 3, 2
+#define GP_TILING_FP32_LARGE 256, 128, 16, 64, 64, 3, 1
 #define GP_TILING_FP32_SMALL 32, 64, 32, 16, 32, 3, 2
-#define GP_TILING_FP32_PORTABLE 128, 128, 8, 32, 64, 2, 1
+/* Before 8.0: fits in 48 KiB, and leaves registers for a slab on its way to shared memory. */
+#define GP_TILING_FP32_MEDIUM 128, 128, 8, 32, 64, 2, 1
 #define GP_TILING_FP64_FMA 64, 64, 8, 16, 32, 2, 2
 #define GP_TILING_FP64_MMA_LARGE 128, 128, 16, 64, 32, 4, 1
 #define GP_TILING_FP64_MMA_SMALL 32, 64, 16, 16, 32, 4, 2

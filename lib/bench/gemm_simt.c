@@ -16,8 +16,8 @@ static const struct gp_gemm_kernel fp32_small =
     KERNEL(gemm_fp32_small, float, 0, NULL, GP_TILING_FP32_SMALL);
 static const struct gp_gemm_kernel fp32_large =
     KERNEL(gemm_fp32_large, float, 0, &fp32_small, GP_TILING_FP32_LARGE);
-static const struct gp_gemm_kernel fp32_portable =
-    KERNEL(gemm_fp32_portable, float, 0, &fp32_small, GP_TILING_FP32_PORTABLE);
+static const struct gp_gemm_kernel fp32_medium =
+    KERNEL(gemm_fp32_medium, float, 0, &fp32_small, GP_TILING_FP32_MEDIUM);
 
 static const struct gp_gemm_kernel fp64_fma =
     KERNEL(gemm_fp64_fma, double, 0, NULL, GP_TILING_FP64_FMA);
@@ -27,8 +27,9 @@ static const struct gp_gemm_kernel fp64_mma_large = KERNEL(
     gemm_fp64_mma_large, double, GP_FP64_MMA_PADDING, &fp64_mma_small, GP_TILING_FP64_MMA_LARGE);
 
 const struct gp_variant gp_gemm_fp32_variants[] = {
-    {"tuned", "gemm_simt.fatbin", 75, 0, &fp32_large},
-    {"portable", "gemm_simt.ptx", 20, 0, &fp32_portable},
+    {"tuned", "gemm_simt.fatbin", 80, 0, &fp32_large},
+    {"tuned", "gemm_simt.fatbin", 75, 75, &fp32_medium},
+    {"portable", "gemm_simt.ptx", 20, 0, &fp32_medium},
     {0},
 };
 
