@@ -24,6 +24,8 @@ include lib/lib.am
 include examples/examples.am
 include docs/docs.am
 include tests/tests.am
+include lib/bench/bench.am
+include tests/bench.am
 
 ## A fragment for each part that brings its own sources, programs, pages and tests.
 include lib/sources/nvml.am

@@ -2,9 +2,7 @@
 #ifndef GP_BENCH_BACKEND_H
 #define GP_BENCH_BACKEND_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <gpuprobe.h>
 
 enum gp_outcome {
     GP_OUTCOME_OK,
@@ -13,7 +11,6 @@ enum gp_outcome {
     GP_OUTCOME_NO_MEMORY,
     GP_OUTCOME_WRONG, /* it ran, and the result was wrong */
     GP_OUTCOME_ERROR,
-    GP_OUTCOME_CANCELLED,
 };
 
 struct gp_fault {
@@ -41,7 +38,7 @@ struct gp_target {
     double clock;            /* rated, in hertz */
     double memory_bandwidth; /* bytes per second */
     double link_bandwidth;   /* bytes per second, one way */
-    const struct gp_record *record;
+    const gpuprobe_record *record;
 };
 
 /* Device code, embedded by kernels/kernels.am. A NUL follows the last byte. */
@@ -130,7 +127,7 @@ enum gp_queue {
     GP_QUEUE_SIDE,
 };
 
-#define GP_MAX_MARKS 33
+#define GP_MAX_MARKS 17
 #define GP_MAX_MODULES 32
 
 /* One device, open on the calling thread. */
@@ -152,7 +149,7 @@ struct gp_backend {
     /* Images that hold the kernels of kernels/support.cu, best first, ending with NULL. */
     const char *const *support_images;
 
-    /* May add to session->target. close follows even when open fails. */
+    /* May add to session->target. close follows even when open fails or is not called. */
     bool (*open)(struct gp_session *session);
     void (*close)(struct gp_session *session);
 

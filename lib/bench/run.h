@@ -42,6 +42,8 @@ struct gp_benchmark {
     /* A sweep doubles the size from first to last, while it fits. Zero: it has no size. */
     uint64_t sweep_first;
     uint64_t sweep_last;
+    bool on_request; /* left out of the default profile */
+    bool needs_peer; /* runs once for each other device */
 
     /* Allocates, fills the inputs and sets run->work. GP_OUTCOME_UNSUPPORTED tries the next
      * variant. */
@@ -97,6 +99,7 @@ struct gp_run {
     unsigned resource_count;
     uint64_t allocated;
     struct gp_buffer scratch;
+    bool peer_linked;
 };
 
 /* Each family's benchmarks, ending with a NULL name. */
@@ -116,6 +119,12 @@ struct gp_buffer gp_run_allocate(struct gp_run *run, uint64_t size);
 struct gp_buffer gp_run_output(struct gp_run *run, uint64_t size);
 /* Host memory, not zeroed. NULL after a fault. */
 void *gp_run_host(struct gp_run *run, uint64_t size, enum gp_host_memory kind);
+/* The same, poisoned like gp_run_output. */
+void *gp_run_host_output(struct gp_run *run, uint64_t size, enum gp_host_memory kind);
+/* An output on the other device of a pair. */
+struct gp_buffer gp_run_peer_output(struct gp_run *run, uint64_t size);
+/* The size asked for, or else `preferred` cut to fit `buffers` of it. A multiple of `unit`. */
+uint64_t gp_run_size(struct gp_run *run, uint64_t preferred, unsigned buffers, uint64_t unit);
 
 /* A kernel of the variant's image. */
 struct gp_kernel gp_run_kernel(struct gp_run *run, const char *name, uint32_t shared_bytes);
@@ -130,6 +139,9 @@ void gp_run_tensor_map(struct gp_run *run, const struct gp_tensor_layout *layout
 /* These queue work. */
 void gp_run_launch(struct gp_run *run, const struct gp_launch *launch);
 void gp_run_set(struct gp_run *run, struct gp_buffer buffer, uint8_t byte);
+
+/* A grid of at least `blocks`, folded into two dimensions of at most 65535. */
+void gp_launch_set_grid(struct gp_launch *launch, uint64_t blocks);
 
 /* These wait for all queued work. */
 void gp_run_finish(struct gp_run *run);
@@ -149,5 +161,16 @@ void gp_run_fill(struct gp_run *run, struct gp_buffer buffer, enum gp_fill kind,
 /* The sum of gp_checksum_term over the buffer's whole 32-bit words. Any one flipped bit changes it.
  */
 uint64_t gp_run_checksum(struct gp_run *run, struct gp_buffer buffer);
+
+/* For the engine. */
+
+/* Loads an image on first use. NULL after a fault. */
+void *gp_run_module(struct gp_run *run, const char *image_name);
+void gp_run_poison(struct gp_run *run);
+/* Frees all that the run took, also after a fault. */
+void gp_run_release(struct gp_run *run);
+/* True when the back end loads images of this kind. */
+bool gp_backend_accepts(const struct gp_backend *backend, const char *image_name);
+void gp_session_close(struct gp_session *session);
 
 #endif

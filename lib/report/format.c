@@ -7,7 +7,9 @@ static int write_snapshot(FILE *out, const gpuprobe_snapshot *snapshot, enum gpu
 {
     switch (format) {
     case GPUPROBE_FORMAT_TEXT:
-        if (flags & GPUPROBE_SHOW_ALL_KEYS)
+        if (flags & GPUPROBE_SHOW_RESULTS)
+            gp_report_results(out, snapshot, flags);
+        else if (flags & GPUPROBE_SHOW_ALL_KEYS)
             gp_report_all_keys(out, snapshot, flags);
         else
             gp_report_summary(out, snapshot, flags);

@@ -15,6 +15,7 @@
 #define GP_COLOR(flags, code) (((flags)&GPUPROBE_SHOW_COLOR) ? (code) : "")
 
 void gp_report_summary(FILE *out, const gpuprobe_snapshot *snapshot, uint32_t flags);
+void gp_report_results(FILE *out, const gpuprobe_snapshot *snapshot, uint32_t flags);
 void gp_report_all_keys(FILE *out, const gpuprobe_snapshot *snapshot, uint32_t flags);
 
 #endif

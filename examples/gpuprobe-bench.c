@@ -1,0 +1,195 @@
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+static const char help[] =
+    "Usage: gpuprobe-bench [OPTION]... [NAME]...\n"
+    "Measure each GPU and verify what it computes. A NAME may be a prefix, such as memory.\n"
+    "\n"
+    "      --list            print the names of the benchmarks\n"
+    "      --check           does it compute correctly, at about the speed it should?\n"
+    "      --duration TIME   sustain a verified load (gemm.fp32, unless names are given)\n"
+    "      --time TIME       take samples for this long for each figure, such as 500ms\n"
+    "      --size SIZE       of each buffer, such as 1GiB; for gemm alone, the side\n"
+    "      --shape MxNxK     of gemm products\n"
+    "      --sweep           measure at sizes that double\n"
+    "      --sizes LIST      sweep over these sizes, separated by commas\n"
+    "      --kernel NAME     force a variant: wgmma, mma, tuned or portable\n"
+    "      --write-combined  make the pinned memory of transfers write-combined\n"
+    "      --host-timing     wait for each run, and time it by the host's clock\n"
+    "      --format NAME     text (default), json, json-lines, csv or prometheus\n" CLI_OUTPUT_HELP
+        CLI_PROBE_HELP CLI_BASIC_HELP "\n"
+    "Exit status: 0 done; 1 a wrong result, a failed check or no device; 2 bad usage;\n"
+    "3 the device is busy, or the run was interrupted.\n";
+
+enum {
+    LIST = CLI_OWN,
+    CHECK,
+    FROM,
+    SETTING,
+    FLAG,
+};
+
+static volatile sig_atomic_t interrupted;
+static gpuprobe_bench *bench;
+
+static void interrupt(int number)
+{
+    interrupted = number;
+}
+
+static bool on_progress(void *data, int device, const char *benchmark, double done)
+{
+    (void)data;
+    cli_watch();
+    if (cli_has_color(STDERR_FILENO))
+        fprintf(stderr, "\r\033[K%3.0f%%  device %d  %s", 100 * done, device, benchmark);
+    return !interrupted;
+}
+
+static void begin_measuring(void)
+{
+    /* A second signal ends the program at once. */
+    const struct sigaction action = {.sa_handler = interrupt,
+                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    cli_check(gpuprobe_bench_set_progress(bench, on_progress, NULL));
+    cli_watch();
+}
+
+static void end_measuring(int status)
+{
+    cli_stop_watching();
+    if (cli_has_color(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+    if (status != GPUPROBE_OK)
+        cli_warn("%s", gpuprobe_last_message());
+}
+
+/* Part of a run is worth printing, but must not replace a file that holds a whole one. */
+static void deliver(char *text, int status)
+{
+    if (status == GPUPROBE_OK || !cli.output)
+        cli_write(text);
+    else
+        cli_warn("%s was left as it was", cli.output);
+    gpuprobe_free(text);
+}
+
+static enum cli_exit report(gpuprobe_snapshot *snapshot, int status)
+{
+    char *text;
+
+    if (snapshot) {
+        const int written = gpuprobe_snapshot_format(
+            snapshot, cli.format, cli_color_flag() | GPUPROBE_SHOW_RESULTS, &text);
+
+        gpuprobe_snapshot_free(snapshot);
+        cli_check(written);
+        deliver(text, status);
+    }
+    return cli_exit_status(status);
+}
+
+static enum cli_exit measure(void)
+{
+    gpuprobe_snapshot *snapshot;
+    int status;
+
+    begin_measuring();
+    status = gpuprobe_bench_run(bench, cli.options, &snapshot);
+    end_measuring(status);
+    return report(snapshot, status);
+}
+
+static enum cli_exit check(void)
+{
+    gpuprobe_findings *findings;
+    int status, written;
+    bool failed;
+    char *text;
+
+    if (cli.format > GPUPROBE_FORMAT_JSON_LINES)
+        cli_usage_error("--check prints text, json or json-lines");
+    begin_measuring();
+    status = gpuprobe_bench_check(bench, cli.options, &findings);
+    end_measuring(status);
+    if (!findings)
+        return cli_exit_status(status);
+    failed = gpuprobe_findings_worst(findings) == GPUPROBE_SEVERITY_FAILED;
+    written = gpuprobe_findings_format(findings, cli.format, cli_color_flag(), &text);
+    gpuprobe_findings_free(findings);
+    cli_check(written);
+    deliver(text, status);
+    return failed ? CLI_NO : cli_exit_status(status);
+}
+
+static enum cli_exit list(void)
+{
+    if (cli.format != GPUPROBE_FORMAT_TEXT || cli.output)
+        cli_usage_error("--list prints plain text to standard output");
+    for (size_t i = 0; gpuprobe_bench_name(i); i++)
+        puts(gpuprobe_bench_name(i));
+    return CLI_YES;
+}
+
+int main(int count, char **arguments)
+{
+    static const struct option options[] = {
+        {"list", no_argument, NULL, LIST},
+        {"check", no_argument, NULL, CHECK},
+        {"duration", required_argument, NULL, SETTING},
+        {"time", required_argument, NULL, SETTING},
+        {"size", required_argument, NULL, SETTING},
+        {"shape", required_argument, NULL, SETTING},
+        {"sizes", required_argument, NULL, SETTING},
+        {"kernel", required_argument, NULL, SETTING},
+        {"sweep", no_argument, NULL, FLAG},
+        {"write-combined", no_argument, NULL, FLAG},
+        {"host-timing", no_argument, NULL, FLAG},
+        /* Before the shared row of the same name, which getopt_long therefore never reaches. */
+        {"from", required_argument, NULL, FROM},
+        CLI_OUTPUT_OPTIONS,
+        CLI_PROBE_OPTIONS,
+        CLI_BASIC_OPTIONS,
+        {0},
+    };
+    int option, job = 0;
+    bool has_choices = false;
+    enum cli_exit status;
+    const char *name;
+
+    cli_start("gpuprobe-bench");
+    cli_check(gpuprobe_bench_new(&bench));
+    while ((option = cli_next_option(count, arguments, "h", options, help, &name)) != -1) {
+        if (option == SETTING || option == FLAG) {
+            cli_check(gpuprobe_bench_set(bench, name, option == FLAG ? "true" : optarg));
+            has_choices = true;
+            continue;
+        }
+        if (job && job != option)
+            cli_usage_error("give only one of --list, --check and --from");
+        if (option == FROM)
+            cli_check(gpuprobe_options_set(cli.options, name, optarg));
+        job = option;
+    }
+    for (int i = optind; i < count; i++)
+        cli_check(gpuprobe_bench_add(bench, arguments[i]));
+    if ((job == LIST || job == FROM) && (has_choices || optind < count))
+        cli_usage_error("--list and --from measure nothing, so they take no names or settings");
+    if (cli.format == GPUPROBE_FORMAT_MARKDOWN)
+        cli_usage_error("markdown is a format of gpuprobe-compare");
+
+    if (job == LIST)
+        status = list();
+    else if (job == FROM)
+        status = report(cli_probe(), GPUPROBE_OK);
+    else
+        status = job == CHECK ? check() : measure();
+    gpuprobe_bench_free(bench);
+    return cli_finish(status);
+}

@@ -1,0 +1,26 @@
+/* Sixteen-byte loads and stores. */
+#ifndef GP_KERNELS_VECTOR_CUH
+#define GP_KERNELS_VECTOR_CUH
+
+#include "memory.h"
+
+#define GP_VECTOR_LOAD(name, instruction) \
+    static __device__ __forceinline__ gp_vector name(const uint4 *address) \
+    { \
+        gp_vector vector; \
+        asm volatile(instruction ".v4.u32 {%0, %1, %2, %3}, [%4];" \
+                     : "=r"(vector.words[0]), "=r"(vector.words[1]), "=r"(vector.words[2]), \
+                       "=r"(vector.words[3]) \
+                     : "l"(address)); \
+        return vector; \
+    }
+
+GP_VECTOR_LOAD(load, "ld.global")
+GP_VECTOR_LOAD(load_past_l1, "ld.global.cg")
+
+static __device__ __forceinline__ void store(uint4 *address, gp_vector vector)
+{
+    *address = uint4{vector.words[0], vector.words[1], vector.words[2], vector.words[3]};
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* What to measure, and how. */
+#ifndef GP_BENCH_BENCH_H
+#define GP_BENCH_BENCH_H
+
+#include "bench/measure.h"
+#include "model/benchmarks.h"
+#include "model/record.h"
+
+struct gpuprobe_bench {
+    bool chosen[GP_BENCH_COUNT];
+    struct gp_request request;
+    char kernel[48];
+    double time;     /* seconds for each figure; zero for the default */
+    double duration; /* seconds of sustained load on each device */
+    bool sweep;
+    uint64_t *sizes; /* of the sweep; NULL for each benchmark's own */
+    size_t size_count;
+    bool host_timing;
+    gpuprobe_progress progress;
+    void *progress_data;
+};
+
+bool gp_bench_has_choice(const gpuprobe_bench *bench);
+
+const struct gp_benchmark *gp_benchmark_of(enum gp_bench_id id);
+
+/* Fails, with the names that there are, unless some benchmark has such a variant. */
+int gp_kernel_name_check(const char *kernel);
+
+/* Opens the device of a probed record, or a peer of it. gp_session_close must follow. */
+bool gp_session_open(struct gp_session *session, const gpuprobe_record *device, int ordinal,
+                     struct gp_fault *fault);
+
+void gp_result_store(gpuprobe_record *device, enum gp_bench_id id, const struct gp_result *result,
+                     bool sustained);
+/* The rate, or the time for a latency. */
+double gp_result_figure(enum gp_bench_id id, const struct gp_result *result);
+
+#endif

@@ -1,0 +1,212 @@
+/* The health check: a few short benchmarks, and what their results mean. */
+#include "bench/bench.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "model/findings.h"
+#include "model/options.h"
+
+#define CHECK_TIME 0.015
+/* Below this share of its rated clock, a slow chip is a throttled one. */
+#define LOWEST_CLOCK 0.8
+
+/*
+ * The floors sit well below what healthy boards reach, ECC on GDDR included. Falling short is a
+ * failure only where the peak is the same on every board of a chip.
+ */
+static const struct expectation {
+    enum gp_bench_id id;
+    double floor; /* share of peak */
+    enum gpuprobe_severity when_slow;
+} expectations[] = {
+    {GP_BENCH_MEMORY_READ, 0.7, GPUPROBE_SEVERITY_FAILED},
+    {GP_BENCH_MEMORY_COPY, 0.6, GPUPROBE_SEVERITY_FAILED},
+    {GP_BENCH_TRANSFER_H2D, 0.5, GPUPROBE_SEVERITY_WARNING},
+    {GP_BENCH_PEAK_FP32, 0.7, GPUPROBE_SEVERITY_FAILED},
+    {GP_BENCH_GEMM_FP32, 0.3, GPUPROBE_SEVERITY_WARNING},
+    {GP_BENCH_GEMM_BF16, 0.2, GPUPROBE_SEVERITY_WARNING},
+};
+
+struct judge {
+    gpuprobe_findings *findings;
+    const gpuprobe_record *device;
+    char label[24];
+    bool has_verdict; /* some kernel ran on the device, or failed to */
+    bool is_busy;
+};
+
+static struct gp_finding finding(const struct judge *judge, enum gpuprobe_severity severity,
+                                 const char *subject, const char *fix)
+{
+    return (struct gp_finding){.severity = severity,
+                               .subject = subject,
+                               .host = gp_string(judge->device, GP_KEY_HOST_NAME, NULL),
+                               .device = judge->label,
+                               .fix = fix};
+}
+
+static struct expectation expectation_of(enum gp_bench_id id)
+{
+    for (size_t i = 0; i < GP_COUNT(expectations); i++)
+        if (expectations[i].id == id)
+            return expectations[i];
+    return (struct expectation){.id = id};
+}
+
+static void judge_speed(struct judge *judge, enum gp_bench_id id)
+{
+    const gpuprobe_record *device = judge->device;
+    const char *name = gpuprobe_bench_name(id);
+    const struct expectation expected = expectation_of(id);
+    const double share = gp_number(device, gp_bench_key(id, "of_peak"), 0);
+    const double clock = gp_number(device, gp_bench_key(id, "clock"), 0);
+    const bool throttled =
+        clock > 0 && clock < LOWEST_CLOCK * gp_number(device, GP_KEY_CLOCK_SM, 0);
+    /* The portable kernels are tuned for no chip, and a caveat says that the kernel is the limit.
+     */
+    const bool excused =
+        gp_starts_with_word(gp_string(device, gp_bench_key(id, "kernel"), ""), "portable") ||
+        gp_known(device, gp_bench_key(id, "note"));
+    char figure[GP_QUANTITY_SIZE], hertz[GP_QUANTITY_SIZE], cause[96] = "";
+
+    gp_quantity_format(figure, gp_number(device, gp_bench_figure(id), 0),
+                       gp_keys[gp_bench_figure(id)].unit);
+    if (throttled)
+        gp_format(cause, sizeof cause, "; the clock was only %s",
+                  gp_quantity_format(hertz, clock, GP_UNIT_HERTZ));
+    if (share == 0)
+        gp_findings_add(judge->findings, finding(judge, GPUPROBE_SEVERITY_OK, name, NULL),
+                        "correct, %s; no peak is known to judge that by", figure);
+    else if (gp_bool(device, gp_bench_key(id, "above_peak"), false))
+        gp_findings_add(
+            judge->findings, finding(judge, GPUPROBE_SEVERITY_WARNING, name, NULL),
+            "correct, but %s is %.0f%% of the physical limit, so its speed was not judged", figure,
+            100 * share);
+    else if (share >= expected.floor)
+        gp_findings_add(judge->findings, finding(judge, GPUPROBE_SEVERITY_OK, name, NULL),
+                        "correct, %s, %.0f%% of peak", figure, 100 * share);
+    else
+        gp_findings_add(
+            judge->findings,
+            finding(judge, excused ? GPUPROBE_SEVERITY_WARNING : expected.when_slow, name,
+                    throttled ? "Check cooling, the power limit and locked clocks "
+                                "with nvidia-smi -q -d PERFORMANCE,CLOCK"
+                              : "Make sure that nothing else uses the GPU, and check again"),
+            "correct but slow: %s is %.0f%% of peak, and at least %.0f%% is expected%s", figure,
+            100 * share, 100 * expected.floor, cause);
+}
+
+static void judge_benchmark(struct judge *judge, enum gp_bench_id id)
+{
+    const char *status = gp_string(judge->device, gp_bench_key(id, "status"), "");
+    const char *name = gpuprobe_bench_name(id);
+    const char *reason = gp_reason(judge->device, gp_bench_figure(id));
+
+    if (strcmp(status, "ok") == 0) {
+        judge_speed(judge, id);
+        judge->has_verdict |= !gp_starts_with_word(name, "transfer.");
+    } else if (strcmp(status, "wrong") == 0) {
+        gp_findings_add(judge->findings,
+                        finding(judge, GPUPROBE_SEVERITY_FAILED, name,
+                                "Take the GPU out of service, and look for Xid and ECC errors"),
+                        "wrong result: %s", reason);
+        judge->has_verdict = true;
+    } else if (strcmp(status, "error") == 0) {
+        gp_findings_add(judge->findings,
+                        finding(judge, GPUPROBE_SEVERITY_FAILED, name,
+                                "Run gpuprobe-doctor, and look for Xid errors in dmesg"),
+                        "%s", reason);
+        judge->has_verdict = true;
+    } else if (strcmp(status, "unsupported") == 0) {
+        gp_findings_add(judge->findings, finding(judge, GPUPROBE_SEVERITY_OK, name, NULL),
+                        "not checked: %s", reason);
+    } else if (*status && !judge->is_busy) {
+        gp_findings_add(
+            judge->findings,
+            finding(judge, GPUPROBE_SEVERITY_WARNING, name, "Check again when the GPU is free"),
+            "not checked: %s", reason);
+        judge->is_busy = true;
+    }
+}
+
+static void judge_set_up(struct judge *judge)
+{
+    const gpuprobe_record *device = judge->device;
+    const int width = (int)gp_integer(device, GP_KEY_PCIE_WIDTH, 0);
+    const int most = (int)gp_integer(device, GP_KEY_PCIE_MAX_WIDTH, 0);
+
+    if (width > 0 && width < most)
+        gp_findings_add(judge->findings,
+                        finding(judge, GPUPROBE_SEVERITY_WARNING, "pcie.width",
+                                "Reseat the card, or move it to a slot with all its lanes"),
+                        "the link is x%d, and could be x%d", width, most);
+    if (gp_bool(device, GP_KEY_THROTTLE_ACTIVE, false))
+        gp_findings_add(judge->findings,
+                        finding(judge, GPUPROBE_SEVERITY_WARNING, "throttle.active",
+                                "Check the cooling and the power supply"),
+                        "the clocks are held down: %s",
+                        gp_string(device, GP_KEY_THROTTLE_REASONS, "no reason is given"));
+    if (!gp_bool(device, GP_KEY_PERSISTENCE_MODE, true))
+        gp_findings_add(judge->findings,
+                        finding(judge, GPUPROBE_SEVERITY_WARNING, "persistence_mode",
+                                "Start nvidia-persistenced"),
+                        "persistence mode is off, so each program starts the driver anew");
+}
+
+/* Returns how many devices were neither judged nor busy. */
+static size_t judge_devices(const gpuprobe_snapshot *snapshot, gpuprobe_findings *findings)
+{
+    size_t unjudged = 0;
+
+    for (size_t i = 0; i < snapshot->count; i++) {
+        struct judge judge = {.findings = findings, .device = snapshot->devices[i]};
+
+        gp_format(judge.label, sizeof judge.label, "device %d",
+                  (int)gp_integer(judge.device, GP_KEY_INDEX, 0));
+        gp_each_bench(id) judge_benchmark(&judge, id);
+        judge_set_up(&judge);
+        unjudged += !judge.has_verdict && !judge.is_busy;
+    }
+    return unjudged;
+}
+
+int gpuprobe_bench_check(const gpuprobe_bench *bench, const gpuprobe_options *options,
+                         gpuprobe_findings **findings)
+{
+    gpuprobe_options wider = *gp_options_or_default(options);
+    gpuprobe_snapshot *snapshot;
+    gpuprobe_bench quick;
+    size_t unjudged;
+    int status;
+
+    if (findings)
+        *findings = NULL;
+    if (!bench || !findings)
+        return gp_fail_null();
+    if (bench->sweep || bench->request.size || bench->request.shape[0])
+        return gp_fail(GPUPROBE_ERROR_ARGUMENT,
+                       "a check chooses its own sizes, so it takes no size, shape or sweep");
+    quick = *bench;
+    quick.request.quick = true;
+    if (quick.time == 0 && quick.duration == 0)
+        quick.time = CHECK_TIME;
+    for (size_t i = 0; !gp_bench_has_choice(bench) && i < GP_COUNT(expectations); i++)
+        quick.chosen[expectations[i].id] = true;
+    wider.sources |= GP_SOURCE_NVML;
+
+    status = gpuprobe_bench_run(&quick, &wider, &snapshot);
+    if (!snapshot)
+        return status;
+    *findings = gp_findings_new();
+    unjudged = judge_devices(snapshot, *findings);
+    gpuprobe_snapshot_free(snapshot);
+    if (gp_findings_finish(*findings, GPUPROBE_OK, findings) != GPUPROBE_OK)
+        return GPUPROBE_ERROR_MEMORY;
+    if (gpuprobe_findings_worst(*findings) == GPUPROBE_SEVERITY_FAILED)
+        return GPUPROBE_OK;
+    if (status == GPUPROBE_OK && unjudged)
+        return gp_fail(GPUPROBE_ERROR_UNKNOWN,
+                       "no kernel ran on a device, so whether it computes correctly is not known");
+    return status;
+}

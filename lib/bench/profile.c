@@ -1,0 +1,327 @@
+/* Runs the chosen benchmarks on each device. */
+#include "bench/bench.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "model/options.h"
+
+/* Seconds of samples for one figure. The default profile has to end within three. */
+#define DEFAULT_TIME 0.03
+#define SWEEP_TIME 0.01
+/*
+ * Arithmetic drives a chip to its power limit within some 20 ms, and the clock then swings by a
+ * tenth. A short burst after a rest does not depend on what ran before it.
+ */
+#define BURST_TIME 0.012
+#define REST_PER_BURST 5
+/* A sweep doubles a 64-bit size. */
+#define MOST_DOUBLINGS 64
+
+struct profile {
+    const gpuprobe_bench *bench;
+    bool chosen[GP_BENCH_COUNT];
+    unsigned chosen_count;
+    bool gemm_only;
+    bool cancelled;
+    int status;
+    char message[384];
+    /* For progress: the figure now being taken is `share` of a step, and starts at `done`. */
+    const gpuprobe_record *device;
+    enum gp_bench_id id;
+    double steps;
+    double done;
+    double share;
+};
+
+static bool has_shape(enum gp_bench_id id)
+{
+    return gp_bench_key(id, "shape") != GP_KEY_COUNT;
+}
+
+static int ordinal_of(const gpuprobe_record *device)
+{
+    return (int)gp_integer(device, GP_KEY_INDEX, 0);
+}
+
+static bool tick(void *context, double fraction)
+{
+    struct profile *profile = context;
+    const gpuprobe_bench *bench = profile->bench;
+
+    if (bench->progress && !profile->cancelled)
+        profile->cancelled = !bench->progress(
+            bench->progress_data, ordinal_of(profile->device), gpuprobe_bench_name(profile->id),
+            (profile->done + fraction * profile->share) / profile->steps);
+    return !profile->cancelled;
+}
+
+static struct gp_plan plan_for(struct profile *profile)
+{
+    const gpuprobe_bench *bench = profile->bench;
+    const struct gp_benchmark *benchmark = gp_benchmark_of(profile->id);
+    const bool is_arithmetic = benchmark->measure == GP_MEASURE_FLOPS ||
+                               benchmark->measure == GP_MEASURE_INTEGER_OPERATIONS;
+    struct gp_plan plan = {.request = bench->request,
+                           .kernel = *bench->kernel ? bench->kernel : NULL,
+                           .seconds = bench->sweep ? SWEEP_TIME : DEFAULT_TIME,
+                           .sustain = bench->duration > 0,
+                           .host_timing = bench->host_timing,
+                           .tick = tick,
+                           .context = profile};
+
+    if (is_arithmetic)
+        plan.seconds = BURST_TIME;
+    if (bench->time > 0)
+        plan.seconds = bench->time;
+    if (is_arithmetic && !plan.sustain && !plan.request.quick)
+        plan.rest = REST_PER_BURST * fmin(plan.seconds, BURST_TIME);
+    if (plan.sustain)
+        plan.seconds = bench->duration / profile->chosen_count;
+    /* A size meant as bytes would make an absurd side for a product. */
+    if (!benchmark->sweep_first || (has_shape(profile->id) && !profile->gemm_only))
+        plan.request.size = 0;
+    if (!has_shape(profile->id))
+        plan.request.shape[0] = 0;
+    return plan;
+}
+
+static void store(struct profile *profile, gpuprobe_record *device, const struct gp_result *result)
+{
+    const enum gp_outcome outcome = result->fault.outcome;
+    const gpuprobe_bench *bench = profile->bench;
+    const bool size_given = bench->request.size || bench->request.shape[0] || bench->sizes;
+    /* Memory that others hold is no fault of the device's. */
+    const bool busy =
+        outcome == GP_OUTCOME_BUSY || (outcome == GP_OUTCOME_NO_MEMORY && !size_given);
+    const int status = busy ? GPUPROBE_ERROR_BUSY : GPUPROBE_ERROR_FAILED;
+
+    gp_result_store(device, profile->id, result, bench->duration > 0);
+    if (outcome == GP_OUTCOME_OK || outcome == GP_OUTCOME_UNSUPPORTED ||
+        profile->status == GPUPROBE_ERROR_FAILED || profile->status == status)
+        return;
+    profile->status = status;
+    gp_format(profile->message, sizeof profile->message, "device %d: %s%s: %s", ordinal_of(device),
+              gpuprobe_bench_name(profile->id),
+              outcome == GP_OUTCOME_WRONG ? " gave a wrong result" : "",
+              gp_reason(device, gp_bench_figure(profile->id)));
+}
+
+/* A sweep of its own choosing stops quietly where the device runs out of memory or of time. */
+static void sweep(struct profile *profile, struct gp_session *session, gpuprobe_record *device,
+                  struct gp_result *result)
+{
+    const struct gp_benchmark *benchmark = gp_benchmark_of(profile->id);
+    const bool given = profile->bench->sizes && (profile->gemm_only || !has_shape(profile->id));
+    const uint64_t *sizes = profile->bench->sizes;
+    size_t count = profile->bench->size_count, taken = 0;
+    struct gp_plan plan = plan_for(profile);
+    uint64_t doubling[MOST_DOUBLINGS];
+    double *points;
+
+    if (!given) {
+        sizes = doubling;
+        doubling[0] = benchmark->sweep_first;
+        for (count = 1; doubling[count - 1] < benchmark->sweep_last; count++)
+            doubling[count] = 2 * doubling[count - 1];
+    }
+    points = calloc(count, 2 * sizeof *points);
+    if (!points) {
+        gp_fault_set(&result->fault, GP_OUTCOME_NO_MEMORY, "out of host memory");
+        return;
+    }
+    plan.frugal = !given;
+    profile->share = 1 / (double)count;
+    do {
+        struct gp_result point;
+
+        plan.request.size = sizes[taken];
+        gp_measure(session, NULL, benchmark, &plan, &point);
+        if (!given && taken > 0 && point.fault.outcome == GP_OUTCOME_NO_MEMORY)
+            break;
+        *result = point;
+        if (point.fault.outcome != GP_OUTCOME_OK)
+            break;
+        points[2 * taken] = (double)point.size;
+        points[2 * taken + 1] = gp_result_figure(profile->id, &point);
+        profile->done += profile->share;
+    } while (++taken < count && tick(profile, 0) &&
+             (given || result->run_seconds * (has_shape(profile->id) ? 8 : 2) < GP_LONGEST_LAUNCH));
+    if (result->fault.outcome == GP_OUTCOME_OK)
+        gp_set_series(device, gp_bench_key(profile->id, "sweep"), points, taken);
+    free(points);
+}
+
+/* Keeps the slowest pair, or the first failure. Only two contexts are held at a time. */
+static void measure_pairs(struct profile *profile, struct gp_session *session,
+                          gpuprobe_record *device, struct gp_result *result)
+{
+    const int count = (int)gp_integer(device, GP_KEY_DEVICE_COUNT, 0);
+    struct gp_plan plan = plan_for(profile);
+    double *points = calloc((size_t)count + 1, 2 * sizeof *points);
+    size_t taken = 0;
+
+    if (count < 2)
+        gp_fault_set(&result->fault, GP_OUTCOME_UNSUPPORTED, "there is no other device");
+    else if (!points)
+        gp_fault_set(&result->fault, GP_OUTCOME_NO_MEMORY, "out of host memory");
+    else
+        profile->share = 1 / (double)(count - 1);
+    plan.seconds *= plan.sustain ? profile->share : 1;
+    for (int ordinal = 0; points && ordinal < count && !profile->cancelled; ordinal++) {
+        struct gp_result pair = {0};
+        struct gp_fault opening = {0};
+        struct gp_session peer;
+
+        if (ordinal == ordinal_of(device))
+            continue;
+        if (gp_session_open(&peer, device, ordinal, &opening))
+            gp_measure(session, &peer, gp_benchmark_of(profile->id), &plan, &pair);
+        else
+            pair.fault = opening;
+        gp_session_close(&peer);
+        if (pair.fault.outcome == GP_OUTCOME_OK) {
+            points[2 * taken] = ordinal;
+            points[2 * taken++ + 1] = pair.rate;
+            if (result->fault.outcome == GP_OUTCOME_OK && (taken == 1 || pair.rate < result->rate))
+                *result = pair;
+        } else if (result->fault.outcome == GP_OUTCOME_OK) {
+            *result = pair;
+            gp_format(result->fault.message, sizeof result->fault.message, "to device %d: %s",
+                      ordinal, pair.fault.message);
+        }
+        profile->done += profile->share;
+        tick(profile, 0);
+    }
+    if (taken)
+        gp_set_series(device, gp_bench_key(profile->id, "pairs"), points, taken);
+    free(points);
+}
+
+static void measure_device(struct profile *profile, gpuprobe_record *device)
+{
+    struct gp_fault opening = {0};
+    struct gp_session session;
+    const bool opened = gp_session_open(&session, device, ordinal_of(device), &opening);
+
+    profile->device = device;
+    gp_each_bench(id)
+    {
+        const struct gp_benchmark *benchmark = gp_benchmark_of(id);
+        const double start = profile->done;
+        struct gp_result result = {0};
+
+        profile->id = id;
+        profile->share = 1;
+        if (!profile->chosen[id] || !tick(profile, 0))
+            continue;
+        if (!opened) {
+            result.fault = opening;
+        } else if (benchmark->needs_peer) {
+            measure_pairs(profile, &session, device, &result);
+        } else if (profile->bench->sweep && benchmark->sweep_first) {
+            sweep(profile, &session, device, &result);
+        } else {
+            const struct gp_plan plan = plan_for(profile);
+
+            gp_measure(&session, NULL, benchmark, &plan, &result);
+        }
+        store(profile, device, &result);
+        profile->done = start + 1;
+    }
+    gp_session_close(&session);
+}
+
+static void choose(struct profile *profile, const gpuprobe_snapshot *snapshot)
+{
+    const gpuprobe_bench *bench = profile->bench;
+
+    profile->gemm_only = true;
+    gp_each_bench(id)
+    {
+        const struct gp_benchmark *benchmark = gp_benchmark_of(id);
+        bool wanted = bench->chosen[id];
+
+        if (!benchmark)
+            continue;
+        /* gemm.fp32 is the one heavy load that every device can run. */
+        if (!gp_bench_has_choice(bench) && bench->duration > 0)
+            wanted = id == GP_BENCH_GEMM_FP32;
+        else if (!gp_bench_has_choice(bench) && benchmark->needs_peer)
+            wanted = snapshot->count > 1 && !bench->sweep;
+        else if (!gp_bench_has_choice(bench))
+            wanted = !benchmark->on_request && (!bench->sweep || benchmark->sweep_first);
+        profile->chosen[id] = wanted;
+        profile->chosen_count += wanted;
+        profile->gemm_only &= !wanted || has_shape(id) || !benchmark->sweep_first;
+    }
+    profile->steps = (double)profile->chosen_count * (double)snapshot->count;
+}
+
+static int refuse_conflicts(const gpuprobe_bench *bench, const gpuprobe_options *options)
+{
+    const char *conflict = NULL;
+
+    if (gp_options_saved(options))
+        return gp_fail(GPUPROBE_ERROR_UNSUPPORTED, "a saved snapshot (%s) cannot be measured",
+                       gp_options_saved(options));
+    if (options->level != GP_LEVEL_DRIVER)
+        return gp_fail(GPUPROBE_ERROR_UNSUPPORTED,
+                       "benchmarks use the driver in this process, which probe level %s forbids",
+                       gp_level_names[options->level]);
+    if (bench->duration > 0 && (bench->time > 0 || bench->sweep))
+        conflict = bench->sweep ? "duration and sweep" : "duration and time";
+    if (bench->sweep && (bench->request.size || bench->request.shape[0]))
+        conflict = bench->request.size ? "sweep and size" : "sweep and shape";
+    if (conflict)
+        return gp_fail(GPUPROBE_ERROR_ARGUMENT, "the options %s exclude each other", conflict);
+    return GPUPROBE_OK;
+}
+
+static int probe(const gpuprobe_options *options, gpuprobe_snapshot **snapshot)
+{
+    gpuprobe_options wider = *options;
+    int status;
+
+    if (wider.sources)
+        wider.sources |= GP_SOURCE_DEVICES | GP_SOURCE_IDENTITY | GP_SOURCE_CLOCKS |
+                         GP_SOURCE_SYSFS | GP_SOURCE_OPENCL;
+    status = gpuprobe_probe(&wider, snapshot);
+    if (status != GPUPROBE_OK || (*snapshot)->count > 0)
+        return status;
+    status = gp_fail(gp_known(&(*snapshot)->system, GP_KEY_DEVICE_COUNT) ? GPUPROBE_ERROR_NO_DEVICE
+                                                                         : GPUPROBE_ERROR_UNKNOWN,
+                     "no device to measure: %s", gp_snapshot_why_empty(*snapshot));
+    return gp_snapshot_finish(*snapshot, status, snapshot);
+}
+
+int gpuprobe_bench_run(const gpuprobe_bench *bench, const gpuprobe_options *options,
+                       gpuprobe_snapshot **snapshot)
+{
+    struct profile profile = {.bench = bench};
+    int status;
+
+    if (snapshot)
+        *snapshot = NULL;
+    if (!bench || !snapshot)
+        return gp_fail_null();
+    options = gp_options_or_default(options);
+    status = refuse_conflicts(bench, options);
+    if (status == GPUPROBE_OK)
+        status = probe(options, snapshot);
+    if (status != GPUPROBE_OK)
+        return status;
+
+    choose(&profile, *snapshot);
+    for (size_t i = 0; i < (*snapshot)->count && !profile.cancelled; i++)
+        measure_device(&profile, (*snapshot)->devices[i]);
+
+    status = gp_snapshot_finish(*snapshot, GPUPROBE_OK, snapshot);
+    if (status != GPUPROBE_OK)
+        return status;
+    if (profile.cancelled && profile.status != GPUPROBE_ERROR_FAILED)
+        return gp_fail(GPUPROBE_ERROR_CANCELLED, "stopped before every benchmark had run");
+    return profile.status == GPUPROBE_OK ? GPUPROBE_OK
+                                         : gp_fail(profile.status, "%s", profile.message);
+}

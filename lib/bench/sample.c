@@ -1,0 +1,269 @@
+/*
+ * Timing and statistics. A sample is a batch of runs between two marks. A round is a row of
+ * samples queued without a pause, after an untimed batch that lets the host get ahead.
+ */
+#include "bench/measure.h"
+#include "kernels/support.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define ROUND_SAMPLES (GP_MAX_MARKS - 2)
+#define FEWEST_SAMPLES 3
+/* Bounds the wait for a cancellation, and the work between two checks of a sustained load. */
+#define LONGEST_ROUND 0.2
+#define WARM_UP_SHARE 0.2
+#define CLOCK_MARK (ROUND_SAMPLES + 1)
+
+struct sampler {
+    struct gp_run *run;
+    struct gp_kernel stamp; /* no handle where the SM clock cannot be read */
+    uint32_t batch;
+    unsigned per_round;
+    double *samples; /* seconds for one run */
+    size_t count;
+    size_t capacity;
+    double cycles; /* of the SM clock, and the time that they took */
+    double cycle_seconds;
+};
+
+static double now(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    const double left = *(const double *)a, right = *(const double *)b;
+
+    return (left > right) - (left < right);
+}
+
+static double quantile(const double *sorted, size_t count, double share)
+{
+    const double position = share * (double)(count - 1);
+    const size_t below = (size_t)position, above = below + 1 < count ? below + 1 : below;
+
+    return sorted[below] + (position - (double)below) * (sorted[above] - sorted[below]);
+}
+
+/* Sorts the values. */
+static double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof(*values), compare_doubles);
+    return quantile(values, count, 0.5);
+}
+
+static uint32_t runs_in(double seconds, double each)
+{
+    return (uint32_t)fmin(fmax(round(seconds / each), 1), 1e5);
+}
+
+static void enqueue(struct gp_run *run, uint32_t count)
+{
+    for (uint32_t i = 0; i < count && gp_run_ok(run); i++) {
+        run->benchmark->enqueue(run);
+        if (run->host_timed)
+            gp_run_finish(run);
+    }
+}
+
+static void mark(struct gp_run *run, unsigned number)
+{
+    if (gp_run_ok(run))
+        run->session->backend->mark(run->session, number);
+}
+
+static double elapsed(struct gp_run *run, unsigned from, unsigned to)
+{
+    double seconds = 0;
+
+    if (gp_run_ok(run) && run->session->backend->elapsed(run->session, from, to, &seconds) &&
+        !(seconds > 0 && isfinite(seconds)))
+        gp_run_fail(run, GP_OUTCOME_ERROR, "the device's timer did not advance");
+    return gp_run_ok(run) ? seconds : 0;
+}
+
+double gp_sample_time(struct gp_run *run, uint32_t count)
+{
+    const double start = now();
+
+    if (run->host_timed) {
+        enqueue(run, count);
+        return gp_run_ok(run) ? fmax(now() - start, 1e-9) / count : 0;
+    }
+    mark(run, 0);
+    enqueue(run, count);
+    mark(run, 1);
+    gp_run_finish(run);
+    return elapsed(run, 0, 1) / count;
+}
+
+static void find_clock_kernel(struct sampler *sampler)
+{
+    struct gp_run *run = sampler->run;
+
+    if (!gp_run_ok(run) || run->host_timed || !run->variant->image || !run->target->cc)
+        return;
+    sampler->stamp =
+        gp_run_kernel_from(run, run->session->backend->support_images, "stamp_clock", 0);
+    if (run->session->fault->outcome == GP_OUTCOME_UNSUPPORTED)
+        run->session->fault->outcome = GP_OUTCOME_OK;
+}
+
+static void stamp_clock(struct sampler *sampler, uint32_t row)
+{
+    if (sampler->stamp.handle)
+        gp_run_launch(sampler->run,
+                      &(struct gp_launch){
+                          .kernel = sampler->stamp,
+                          .grid = {sampler->run->target->sm_count},
+                          .arguments = {GP_BUFFER(sampler->run->scratch), GP_U32(row)},
+                      });
+}
+
+static void read_clock(struct sampler *sampler)
+{
+    uint64_t stamps[2][GP_CLOCK_SLOTS] = {{0}};
+    double cycles[GP_CLOCK_SLOTS];
+    size_t count = 0;
+
+    gp_run_download(sampler->run, stamps, sampler->run->scratch, 0, sizeof(stamps));
+    for (size_t sm = 0; sm < GP_CLOCK_SLOTS; sm++)
+        if (stamps[0][sm] && stamps[1][sm] > stamps[0][sm])
+            cycles[count++] = (double)(stamps[1][sm] - stamps[0][sm]);
+    if (count == 0)
+        return;
+    sampler->cycles += median(cycles, count);
+    sampler->cycle_seconds += elapsed(sampler->run, CLOCK_MARK, sampler->per_round);
+}
+
+/* Each stamp directly follows a mark, so that the delay between the two cancels. */
+static void time_on_device(struct sampler *sampler, double *samples)
+{
+    struct gp_run *run = sampler->run;
+
+    gp_run_set(run, run->scratch, 0);
+    enqueue(run, sampler->batch);
+    mark(run, CLOCK_MARK);
+    stamp_clock(sampler, 0);
+    mark(run, 0);
+    for (unsigned i = 1; i <= sampler->per_round; i++) {
+        enqueue(run, sampler->batch);
+        mark(run, i);
+    }
+    stamp_clock(sampler, 1);
+    gp_run_finish(run);
+    for (unsigned i = 0; i < sampler->per_round; i++)
+        samples[i] = elapsed(run, i, i + 1) / sampler->batch;
+    if (sampler->stamp.handle)
+        read_clock(sampler);
+}
+
+/* Returns the round's rate, or zero after a fault. */
+static double take_round(struct sampler *sampler)
+{
+    struct gp_run *run = sampler->run;
+    double *samples;
+
+    if (sampler->count + sampler->per_round > sampler->capacity) {
+        const size_t capacity = 2 * sampler->capacity + ROUND_SAMPLES;
+
+        samples = reallocarray(sampler->samples, capacity, sizeof(*samples));
+        if (!samples) {
+            gp_run_fail(run, GP_OUTCOME_NO_MEMORY, "out of host memory");
+            return 0;
+        }
+        sampler->samples = samples;
+        sampler->capacity = capacity;
+    }
+    samples = sampler->samples + sampler->count;
+    if (run->host_timed) {
+        gp_run_finish(run);
+        for (unsigned i = 0; i < sampler->per_round; i++)
+            samples[i] = gp_sample_time(run, sampler->batch);
+    } else {
+        time_on_device(sampler, samples);
+    }
+    if (!gp_run_ok(run))
+        return 0;
+    sampler->count += sampler->per_round;
+    return run->work / median(samples, sampler->per_round);
+}
+
+/* Keeps the first wrong result in `wrong`, so that a sustained load can go on and count them. */
+static void verify(struct gp_run *run, struct gp_result *result, struct gp_fault *wrong)
+{
+    struct gp_fault *fault = run->session->fault;
+
+    if (!gp_run_ok(run))
+        return;
+    run->benchmark->verify(run);
+    if (fault->outcome == GP_OUTCOME_WRONG) {
+        if (result->wrong_checks++ == 0)
+            *wrong = *fault;
+        fault->outcome = GP_OUTCOME_OK;
+    }
+    result->checks += gp_run_ok(run);
+}
+
+static void summarise(struct sampler *sampler, struct gp_result *result)
+{
+    const double middle = median(sampler->samples, sampler->count);
+
+    result->run_seconds = middle;
+    result->rate = sampler->run->work / middle;
+    result->spread = (quantile(sampler->samples, sampler->count, 0.75) -
+                      quantile(sampler->samples, sampler->count, 0.25)) /
+                     middle;
+    if (sampler->cycle_seconds > 0)
+        result->clock = sampler->cycles / sampler->cycle_seconds;
+}
+
+void gp_sample(struct gp_run *run, const struct gp_plan *plan, double estimate,
+               struct gp_result *result)
+{
+    const double rounds = ceil(plan->seconds / LONGEST_ROUND), span = plan->seconds / rounds;
+    struct sampler sampler = {.run = run};
+    struct gp_fault wrong = {0};
+    double each, start, done = 0;
+
+    find_clock_kernel(&sampler);
+    if (plan->rest > 0)
+        nanosleep(&(struct timespec){.tv_nsec = (long)(plan->rest * 1e9)}, NULL);
+    each = gp_sample_time(run, runs_in(span * WARM_UP_SHARE, estimate));
+    if (!gp_run_ok(run))
+        return;
+    sampler.batch = runs_in(span / ROUND_SAMPLES, each);
+    sampler.per_round = runs_in(span, each * sampler.batch);
+    if (sampler.per_round < FEWEST_SAMPLES)
+        sampler.per_round = FEWEST_SAMPLES;
+    if (sampler.per_round > ROUND_SAMPLES)
+        sampler.per_round = ROUND_SAMPLES;
+
+    start = now();
+    for (uint32_t round = 1; done < 1 && gp_run_ok(run); round++) {
+        if (round == 1 || plan->sustain)
+            gp_run_poison(run);
+        result->last_rate = take_round(&sampler);
+        if (round == 1)
+            result->first_rate = result->last_rate;
+        /* A sustained load lasts as long as was asked, its checks included. */
+        done = plan->sustain ? (now() - start) / plan->seconds : round / rounds;
+        if (done < 1 && !plan->tick(plan->context, done))
+            done = INFINITY;
+        if (done >= 1 || plan->sustain)
+            verify(run, result, &wrong);
+    }
+
+    if (wrong.outcome != GP_OUTCOME_OK)
+        result->fault = wrong;
+    else if (gp_run_ok(run) && sampler.samples)
+        summarise(&sampler, result);
+    free(sampler.samples);
+}
