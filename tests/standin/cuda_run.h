@@ -11,6 +11,7 @@ struct standin_launch {
     uint32_t shared_bytes;
     void **arguments;
     const void *detail; /* from the kernel's row */
+    uint64_t cycles;    /* of the simulated SM clock, when the kernel starts */
 };
 
 /* One call does the work of the whole grid. */
