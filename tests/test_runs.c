@@ -1,0 +1,205 @@
+/* Will a binary load here, and what should be built? */
+#include <stdio.h>
+
+#include "support/table.h"
+
+#define NATIVE GPUPROBE_FIT_NATIVE
+#define JIT GPUPROBE_FIT_JIT
+#define NO GPUPROBE_FIT_NO
+#define UNKNOWN GPUPROBE_FIT_UNKNOWN
+
+static const gpuprobe_snapshot *machine(const char *cc, const char *cuda, const char *module)
+{
+    char json[512];
+
+    snprintf(json, sizeof json,
+             "{\"schema\": 1, \"system\": {\"cuda\": {\"%sdriver_version\": \"%s\"}, \"driver\": "
+             "{\"%sversion\": \"%s\"}}, \"devices\": [{\"index\": 0, \"cc\": \"%s\"}]}",
+             cuda ? "" : "no_", cuda ? cuda : "", module ? "" : "no_", module ? module : "", cc);
+    return snapshot_of(json);
+}
+
+static enum gpuprobe_fit fit_of(const gpuprobe_snapshot *snapshot, const char *targets,
+                                const char *toolkit)
+{
+    enum gpuprobe_fit fit;
+
+    assert_ok(gpuprobe_runs(gpuprobe_snapshot_device(snapshot, 0), targets, toolkit, &fit));
+    ck_assert_str_ne(gpuprobe_last_message(), "");
+    return fit;
+}
+
+static const struct {
+    const char *cc, *cuda, *targets;
+    enum gpuprobe_fit fit;
+    const char *toolkit, *module;
+} cases[] = {
+#define CASE(gpu, level, list, ...) \
+    { \
+        .cc = (gpu), .cuda = (level), .targets = (list), .fit = __VA_ARGS__ \
+    }
+    /* Spellings. */
+    CASE("9.0", "13.0", "sm_80", NO),
+    CASE("9.0", "13.0", "compute_80", JIT),
+    CASE("9.0", "13.0", "86", JIT),
+    CASE("9.0", "13.0", "86-real", NO),
+    CASE("9.0", "13.0", "90-virtual", JIT),
+    CASE("9.0", "13.0", "86-real;90", NATIVE),
+    CASE("9.0", "13.0", "8.0 8.6", NO),
+    CASE("9.0", "13.0", "8.0;8.6+PTX", JIT),
+    CASE("9.0", "13.0", "['sm_80', 'sm_90']\r\n", NATIVE),
+    CASE("9.0", "13.0", "-arch=sm_80", JIT),
+    CASE("9.0", "13.0", "-arch sm_80", JIT),
+    CASE("9.0", "13.0", "-arch=compute_80 -code=sm_80", NO),
+    CASE("9.0", "13.0", "-gencode arch=compute_80,code=sm_80", NO),
+    CASE("9.0", "13.0", "--generate-code=arch=compute_80,code=[sm_80,compute_80]", JIT),
+    CASE("8.0", "13.0", "sm_86;compute_86", NO),
+    CASE("2.1", "8.0", "sm_20", NATIVE),
+    /* Suffixes. */
+    CASE("9.0", "13.0", "9.0a", NATIVE),
+    CASE("10.0", "13.0", "90a", NO),
+    CASE("12.1", "13.0", "120a", NO),
+    CASE("12.1", "13.0", "sm_120f", NATIVE),
+    CASE("10.7", "13.4", "compute_100f", JIT),
+    CASE("10.0", "13.0", "103f", NO),
+    CASE("12.0", "13.0", "100f", NO),
+    CASE("10.1", "12.9", "100f", NO),
+    CASE("9.0", "11.8", "sm_90a", NO),
+    CASE("10.0", "12.8", "compute_100f", NO),
+    CASE("10.0", "12.8", "sm_100f", UNKNOWN),
+    /* Tegra, and GPUs past the table. */
+    CASE("8.7", "12.6", "sm_80", UNKNOWN),
+    CASE("8.7", "12.6", "sm_80 compute_80", JIT),
+    CASE("8.9", "12.6", "sm_87", UNKNOWN),
+    CASE("11.0", "13.0", "sm_100 sm_120", NO),
+    CASE("11.0", "13.0", "compute_101a", JIT),
+    CASE("11.0", "13.0", "sm_101", UNKNOWN),
+    CASE("14.0", "15.0", "compute_90", JIT),
+    CASE("14.0", "15.0", "sm_140", NATIVE),
+    CASE("12.5", "15.0", "sm_120f", UNKNOWN),
+    CASE("9.0", "13.0", "compute_13", UNKNOWN),
+    CASE("8.7", "12.2", "sm_87", UNKNOWN, "12.6"),
+    /* Toolkit against driver. */
+    CASE("9.0", "13.0", "compute_80", JIT, "11.8"),
+    CASE("9.0", "12.2", "sm_90", NATIVE, "12.8"),
+    CASE("9.0", "12.2", "compute_90", NO, "12.8"),
+    CASE("9.0", "12.5", "compute_90", JIT, "12.6"),
+    CASE("9.0", "12.9", "sm_90", NO, "13.0"),
+    CASE("7.0", "10.1", "sm_70", NO, "10.2"),
+    CASE("9.0", "13.0", "sm_90", NATIVE, "13.2.1"),
+    CASE("9.0", "13.0", "compute_90", UNKNOWN, "13.9"),
+    CASE("8.0", "11.0", "sm_80", NO, "11.4", "450.51.05"),
+    CASE("8.0", "11.0", "sm_80", NATIVE, "11.4", "450.80.02"),
+    CASE("8.0", "11.0", "sm_80", UNKNOWN, "11.4"),
+    CASE("9.0", NULL, "sm_90", UNKNOWN, "12.4"),
+    CASE("9.0", NULL, "sm_90", NATIVE),
+};
+
+START_TEST(a_binary_fits_by_the_compatibility_rules)
+{
+    const gpuprobe_snapshot *snapshot = machine(cases[_i].cc, cases[_i].cuda, cases[_i].module);
+    enum gpuprobe_fit fit = fit_of(snapshot, cases[_i].targets, cases[_i].toolkit);
+    char text[256];
+
+    ck_assert_msg(fit == cases[_i].fit, "%s on %s gave %d: %s", cases[_i].targets, cases[_i].cc,
+                  fit, gpuprobe_last_message());
+    snprintf(text, sizeof text, "runs(\"%s\"%s%s)", cases[_i].targets,
+             cases[_i].toolkit ? ", " : "", cases[_i].toolkit ? cases[_i].toolkit : "");
+    ck_assert_int_eq(verdict_of(snapshot, 0, text),
+                     fit == NO ? GPUPROBE_NO
+                               : (fit == UNKNOWN ? GPUPROBE_CANNOT_TELL : GPUPROBE_YES));
+}
+END_TEST
+
+START_TEST(a_cubin_is_native_exactly_where_nvlink_takes_it)
+{
+    static const int chips[] = {50, 52, 53, 60, 61, 62,  70,  72,  75,  80,
+                                86, 87, 88, 89, 90, 100, 103, 110, 120, 121};
+    const struct table *links = read_table("cubin-links.tsv");
+
+    for (int chip = 0; chip < COUNT(chips); chip++) {
+        const gpuprobe_snapshot *snapshot;
+        char cc[16], number[16];
+
+        snprintf(cc, sizeof cc, "%d.%d", chips[chip] / 10, chips[chip] % 10);
+        snprintf(number, sizeof number, "%d", chips[chip]);
+        snapshot = machine(cc, "13.0", NULL);
+        for (int i = 0; i < links->count; i++)
+            ck_assert_msg((fit_of(snapshot, links->row[i][0], NULL) == NATIVE) ==
+                              list_has(links->row[i][1], number),
+                          "%s on %s", links->row[i][0], cc);
+    }
+}
+END_TEST
+
+START_TEST(a_malformed_list_of_targets_is_refused)
+{
+    static const char *const lists[][2] = {
+        {" ; ", "is empty"},        {"all-major", "\"all-major\" is not a target"},
+        {"sm_80x", "not a target"}, {"sm_86a", "the suffix a begins at 9.0"},
+        {"8.10", "not a target"},
+    };
+    const gpuprobe_record *device = gpuprobe_snapshot_device(machine("9.0", "13.0", NULL), 0);
+    char many[1024] = "";
+    enum gpuprobe_fit fit;
+
+    for (int i = 0; i < COUNT(lists); i++)
+        assert_fails(gpuprobe_runs(device, lists[i][0], NULL, &fit), GPUPROBE_ERROR_SYNTAX,
+                     lists[i][1]);
+    for (char *end = many; end < many + 1000;)
+        end = stpcpy(end, "90;");
+    assert_fails(gpuprobe_runs(device, many, NULL, &fit), GPUPROBE_ERROR_SYNTAX, "at most 128");
+    ck_assert_int_eq(fit, NO);
+}
+END_TEST
+
+START_TEST(the_arch_list_is_sorted_and_runs_on_each_gpu)
+{
+    static const char *const lists[][2] = {
+        {"cmake", "20;90"},
+        {"torch", "2.0;9.0"},
+        {"nvcc", "-gencode=arch=compute_20,code=sm_20 -gencode=arch=compute_90,code=sm_90"},
+    };
+    const gpuprobe_snapshot *snapshot;
+    enum gpuprobe_fit fit;
+    char *text;
+
+    use_standin("h200:gts-450:h200");
+    snapshot = probe();
+    assert_ok(gpuprobe_arch_list(snapshot, lists[_i][0], &text));
+    ck_assert_str_eq(text, lists[_i][1]);
+    for (size_t i = 0; i < 3; i++) {
+        assert_ok(gpuprobe_runs(gpuprobe_snapshot_device(snapshot, i), text, NULL, &fit));
+        ck_assert_int_eq(fit, NATIVE);
+    }
+    gpuprobe_free(text);
+    assert_fails(gpuprobe_arch_list(snapshot, "bazel", &text), GPUPROBE_ERROR_ARGUMENT,
+                 "cmake, nvcc or torch");
+}
+END_TEST
+
+START_TEST(usable_toolkits_depend_on_driver_and_gpu)
+{
+    static const char *const ranges[][3] = {
+        {"attribute 75 6\nattribute 76 1", "8.0", "12.9"},
+        {"cuda 12070", "11.8", "12.6"},
+        {"cuda 11040", "-", "-"},
+        {"attribute 75 14", "-", "-"},
+    };
+    const gpuprobe_snapshot *snapshot;
+
+    use_standin(h200_with(ranges[_i][0]));
+    snapshot = probe();
+    ck_assert_str_eq(device_value(snapshot, 0, "build.toolkit_min"), ranges[_i][1]);
+    ck_assert_str_eq(device_value(snapshot, 0, "build.toolkit_max"), ranges[_i][2]);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_binary_fits_by_the_compatibility_rules, 0, COUNT(cases));
+    tcase_add_test(tests, a_cubin_is_native_exactly_where_nvlink_takes_it);
+    tcase_add_test(tests, a_malformed_list_of_targets_is_refused);
+    tcase_add_loop_test(tests, the_arch_list_is_sorted_and_runs_on_each_gpu, 0, 3);
+    tcase_add_loop_test(tests, usable_toolkits_depend_on_driver_and_gpu, 0, 4);
+}
