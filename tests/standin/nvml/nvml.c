@@ -1,0 +1,271 @@
+/*
+ * A stand-in for NVML. It has a folder of its own, so that a test chooses whether it is found.
+ *
+ *   STANDIN_NVML_GPUS       the GPUs and MIG slices in NVML's order, each as the byte that its
+ *                           UUID repeats (see standin.h), such as "a1 a0". The default is "a0"
+ *   STANDIN_NVML            answers that replace the recorded ones, such as "Init=!18" or
+ *                           "a1:CurrPcieLinkWidth=8 MigMode=1,1". "!" comes before an error code
+ *   STANDIN_NVML_FAIL_CALL  the Nth call fails with error 999
+ *   STANDIN_LOG             a file that gains a line for each call
+ */
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sources/nvml_calls.h"
+
+#pragma GCC visibility push(default)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declarator.
+#define X(name, parameters) unsigned name parameters;
+GP_NVML_CALLS(X)
+const char *nvmlErrorString(unsigned code);
+unsigned nvmlDeviceGetHandleByIndex_v2(unsigned index, gp_nvml_device *device);
+/* For a test that has loaded the stand-in itself. A reset returns the number of calls so far. */
+long standin_nvml_reset(long failing);
+long standin_nvml_users(void);
+#pragma GCC visibility pop
+
+#define ANSWER_SIZE 128
+
+/* From nvidia-smi -q on an idle H100 SXM with driver 580.178.04. The serial number is made up. */
+static const char recorded[] =
+    "Init=0 Handle=0 Brand=14 Serial=1650000000001 BoardPartNumber=695-2G520-0200-500 "
+    "VbiosVersion=96.00.DA.00.0C PersistenceMode=1 MemoryInfo=85520809984,85017493504 EccMode=1,1 "
+    "TotalEccErrors00=0 TotalEccErrors10=0 TotalEccErrors01=0 TotalEccErrors11=0 MigMode=0,0 "
+    "CurrPcieLinkGeneration=5 MaxPcieLinkGeneration=5 CurrPcieLinkWidth=16 MaxPcieLinkWidth=16 "
+    "C2cModeInfoV=0 PowerUsage=78880 EnforcedPowerLimit=700000 PowerManagementDefaultLimit=700000 "
+    "Temperature0=39 ClockInfo0=345 ClockInfo1=345 ClockInfo2=2619 MaxClockInfo0=1980 "
+    "MaxClockInfo1=1980 MaxClockInfo2=2619 CurrentClocksEventReasons=1 "
+    "CurrentClocksThrottleReasons=1";
+
+/* A handle's position gives the byte of its UUID. */
+static struct nvmlDevice_st {
+    char unused;
+} gpus[256], slices[256];
+
+static atomic_long users, calls, failing_call;
+
+__attribute__((constructor)) static void load(void)
+{
+    const char *failing = getenv("STANDIN_NVML_FAIL_CALL");
+
+    failing_call = failing ? strtol(failing, NULL, 10) : 0;
+}
+
+__attribute__((destructor)) static void check_it_was_shut_down(void)
+{
+    if (users != 0) {
+        fputs("stand-in NVML: nvmlInit and nvmlShutdown were not paired\n", stderr);
+        abort();
+    }
+}
+
+long standin_nvml_reset(long failing)
+{
+    failing_call = failing;
+    return atomic_exchange(&calls, 0);
+}
+
+long standin_nvml_users(void)
+{
+    return users;
+}
+
+static void log_call(const char *name)
+{
+    const char *path = getenv("STANDIN_LOG");
+    FILE *log = path ? fopen(path, "ae") : NULL;
+
+    if (log) {
+        fprintf(log, "nvml%s\n", name);
+        fclose(log);
+    }
+}
+
+/* Copies the value of each word "NAME=VALUE" of `list`, so that the last one stays. */
+static void find(const char *list, const char *name, char *answer)
+{
+    size_t length = strlen(name);
+
+    for (; list && *list; list += strcspn(list, " \n"), list += strspn(list, " \n")) {
+        if (strncmp(list, name, length) == 0 && list[length] == '=')
+            snprintf(answer, ANSWER_SIZE, "%.*s", (int)strcspn(list + length + 1, " \n"),
+                     list + length + 1);
+    }
+}
+
+static unsigned ask(gp_nvml_device device, const char *name, char *answer)
+{
+    int is_slice = device >= slices && device < slices + 256;
+    char own[ANSWER_SIZE];
+
+    log_call(name);
+    if (++calls == failing_call)
+        return 999;
+    if (users == 0 && strcmp(name, "Init") != 0)
+        return 1;
+    /* A slice's handle answers next to nothing. */
+    if (is_slice && strcmp(name, "MemoryInfo") != 0 && strcmp(name, "Handle") != 0)
+        return 2;
+    snprintf(answer, ANSWER_SIZE, "!2");
+    find(recorded, name, answer);
+    find(getenv("STANDIN_NVML"), name, answer);
+    if (device) {
+        snprintf(own, sizeof own, "%02x:%s", (unsigned)(device - (is_slice ? slices : gpus)), name);
+        find(getenv("STANDIN_NVML"), own, answer);
+    }
+    return *answer == '!' ? (unsigned)strtoul(answer + 1, NULL, 10) : 0;
+}
+
+static unsigned ask_numbers(gp_nvml_device device, const char *name, unsigned long long *first,
+                            unsigned long long *second)
+{
+    char answer[ANSWER_SIZE], *rest;
+    unsigned code = ask(device, name, answer);
+
+    if (code == 0) {
+        *first = strtoull(answer, &rest, 0);
+        if (second)
+            *second = strtoull(rest + (*rest == ','), NULL, 0);
+    }
+    return code;
+}
+
+static unsigned ask_small(gp_nvml_device device, const char *name, unsigned *first,
+                          unsigned *second)
+{
+    /* What a failed call leaves behind must not be taken for an answer. */
+    unsigned long long wide[2] = {0xbad, 0xbad};
+    unsigned code = ask_numbers(device, name, &wide[0], &wide[1]);
+
+    *first = (unsigned)wide[0];
+    if (second)
+        *second = (unsigned)wide[1];
+    return code;
+}
+
+static const char *gpu_list(void)
+{
+    const char *list = getenv("STANDIN_NVML_GPUS");
+
+    return list ? list : "a0";
+}
+
+unsigned nvmlInit_v2(void)
+{
+    unsigned code = ask(NULL, "Init", (char[ANSWER_SIZE]){0});
+
+    users += code == 0;
+    return code;
+}
+
+unsigned nvmlShutdown(void)
+{
+    log_call("Shutdown");
+    users--;
+    return 0;
+}
+
+const char *nvmlErrorString(unsigned code)
+{
+    static const char *const words[] = {[4] = "Insufficient Permissions",
+                                        [6] = "Not Found",
+                                        [15] = "GPU is lost",
+                                        [18] = "Driver/library version mismatch"};
+
+    return code < sizeof words / sizeof words[0] && words[code] ? words[code] : "Unknown Error";
+}
+
+unsigned nvmlDeviceGetHandleByUUID(const char *uuid, gp_nvml_device *device)
+{
+    char byte[3] = "";
+
+    if (strlen(uuid) != 40)
+        return 2;
+    memcpy(byte, uuid + 4, 2);
+    *device = &(strncmp(uuid, "MIG-", 4) == 0 ? slices : gpus)[strtoul(byte, NULL, 16)];
+    return strstr(gpu_list(), byte) ? ask(*device, "Handle", (char[ANSWER_SIZE]){0}) : 6;
+}
+
+/* Here so that a join by index would give wrong answers, as it does on a real machine. */
+unsigned nvmlDeviceGetHandleByIndex_v2(unsigned index, gp_nvml_device *device)
+{
+    if (3 * (size_t)index >= strlen(gpu_list()))
+        return 2;
+    *device = &gpus[strtoul(gpu_list() + 3 * (size_t)index, NULL, 16)];
+    return 0;
+}
+
+#define TEXT(name) \
+    unsigned nvmlDeviceGet##name(gp_nvml_device device, char *text, unsigned size) \
+    { \
+        char answer[ANSWER_SIZE]; \
+        unsigned code = ask(device, #name, answer); \
+        return code == 0 && (unsigned)snprintf(text, size, "%s", answer) >= size ? 7 : code; \
+    }
+#define NUMBER(name) \
+    unsigned nvmlDeviceGet##name(gp_nvml_device device, unsigned *value) \
+    { \
+        return ask_small(device, #name, value, NULL); \
+    }
+#define MODE(name) \
+    unsigned nvmlDeviceGet##name(gp_nvml_device device, unsigned *current, unsigned *pending) \
+    { \
+        return ask_small(device, #name, current, pending); \
+    }
+#define NUMBER_OF(name) \
+    unsigned nvmlDeviceGet##name(gp_nvml_device device, unsigned which, unsigned *value) \
+    { \
+        char full[64]; \
+        snprintf(full, sizeof full, #name "%u", which); \
+        return ask_small(device, full, value, NULL); \
+    }
+#define BITS(name) \
+    unsigned nvmlDeviceGet##name(gp_nvml_device device, unsigned long long *bits) \
+    { \
+        return ask_numbers(device, #name, bits, NULL); \
+    }
+
+TEXT(Serial)
+TEXT(BoardPartNumber)
+TEXT(VbiosVersion)
+NUMBER(Brand)
+NUMBER(PersistenceMode)
+NUMBER(CurrPcieLinkGeneration)
+NUMBER(MaxPcieLinkGeneration)
+NUMBER(CurrPcieLinkWidth)
+NUMBER(MaxPcieLinkWidth)
+NUMBER(PowerUsage)
+NUMBER(EnforcedPowerLimit)
+NUMBER(PowerManagementDefaultLimit)
+MODE(EccMode)
+MODE(MigMode)
+NUMBER_OF(Temperature)
+NUMBER_OF(ClockInfo)
+NUMBER_OF(MaxClockInfo)
+BITS(CurrentClocksEventReasons)
+BITS(CurrentClocksThrottleReasons)
+
+unsigned nvmlDeviceGetC2cModeInfoV(gp_nvml_device device, gp_nvml_c2c *mode)
+{
+    return ask_small(device, "C2cModeInfoV", &mode->enabled, NULL);
+}
+
+unsigned nvmlDeviceGetMemoryInfo(gp_nvml_device device, gp_nvml_memory *memory)
+{
+    unsigned code = ask_numbers(device, "MemoryInfo", &memory->total, &memory->free);
+
+    if (code == 0)
+        memory->used = memory->total - memory->free;
+    return code;
+}
+
+unsigned nvmlDeviceGetTotalEccErrors(gp_nvml_device device, unsigned kind, unsigned span,
+                                     unsigned long long *count)
+{
+    char name[64];
+
+    snprintf(name, sizeof name, "TotalEccErrors%u%u", kind, span);
+    return ask_numbers(device, name, count, NULL);
+}
