@@ -16,12 +16,12 @@ extern "C" CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice 
 template <typename... Ours, typename... Theirs>
 constexpr bool pass_alike(int (*)(Ours...), CUresult (*)(Theirs...))
 {
-    return ((sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> == std::is_pointer_v<Theirs>) &&
-            ...);
+    return ((sizeof(Ours) == sizeof(Theirs) &&
+             std::is_pointer_v<Ours> == std::is_pointer_v<Theirs>)&&...);
 }
 
 #define X(required, name, parameters) \
-    static_assert(pass_alike((int(*) parameters) nullptr, (decltype(&name)) nullptr), #name);
+    static_assert(pass_alike((int(*) parameters) nullptr, (decltype(&name))nullptr), #name);
 GP_CUDA_RUN_CALLS(X)
 
 #define SAME_PLACE(ours, our_member, theirs, their_member) \

@@ -111,7 +111,8 @@ test_bad_usage_is_refused_before_anything_runs() {
         # shellcheck disable=SC2086
         STANDIN_LOG=calls expect 2 gpuprobe-bench $words
         is out ''
-        [ -s err ] && [ ! -e calls ] || fail "$words"
+        [ -s err ] || fail "$words gave no message"
+        [ ! -e calls ] || fail "$words reached the driver"
     done
 }
 

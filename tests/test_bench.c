@@ -105,6 +105,28 @@ START_TEST(a_slow_device_gets_short_launches)
 }
 END_TEST
 
+static bool count_calls(void *data, int device, const char *benchmark, double done)
+{
+    (void)device, (void)benchmark, (void)done;
+    return ++*(int *)data > 0;
+}
+
+/* Three runs of a second make the shortest round, so two rounds use up six seconds. */
+START_TEST(long_runs_keep_to_the_time_budget)
+{
+    gpuprobe_bench *bench = bench_of("transfer.h2d size=1KiB time=5.5");
+    gpuprobe_snapshot *snapshot;
+    int calls = 0;
+
+    use_standin("h200");
+    setenv("STANDIN_STEP", "1", 1);
+    assert_ok(gpuprobe_bench_set_progress(bench, count_calls, &calls));
+    assert_ok(gpuprobe_bench_run(bench, options_of(NULL), &snapshot));
+    ck_assert_int_eq(calls, 2);
+    gpuprobe_snapshot_free(snapshot);
+}
+END_TEST
+
 START_TEST(a_default_size_shrinks_when_memory_is_taken_meanwhile)
 {
     use_standin("h200");
@@ -390,6 +412,7 @@ void add_tests(TCase *tests)
     while (strncmp(gpuprobe_bench_name((size_t)count), "gemm", 4) != 0)
         count++;
     tcase_add_test(tests, a_default_size_shrinks_when_memory_is_taken_meanwhile);
+    tcase_add_test(tests, long_runs_keep_to_the_time_budget);
     tcase_add_test(tests, a_size_that_does_not_fit_fails_alone);
     tcase_add_test(tests, a_full_or_exclusive_device_is_busy_and_not_broken);
     tcase_add_test(tests, a_wrong_result_is_no_figure_and_spares_the_other_devices);

@@ -68,7 +68,8 @@ static void verify_with_flips(struct gp_run *run)
         const uint64_t bits = 8 * (output->device.size + output->host.size);
 
         for (uint32_t turn = 0; output->is_output && turn < FLIPS; turn++) {
-            const uint64_t random = (uint64_t)gp_random_bits(turn, i) << 32 | gp_random_bits(i, turn);
+            const uint64_t random =
+                (uint64_t)gp_random_bits(turn, i) << 32 | gp_random_bits(i, turn);
             const uint64_t bit = turn < 2 ? turn * (bits - 1) : random % bits;
 
             honest->enqueue(run);
@@ -125,9 +126,11 @@ START_TEST(a_flipped_bit_in_any_output_is_caught)
     count = gpuprobe_snapshot_device_count(snapshot) > 1 ? 2 : 1;
     ck_assert_uint_gt(gpuprobe_snapshot_device_count(snapshot), 0);
     for (size_t i = 0; i < count; i++)
-        ck_assert_msg(gp_session_open(&sessions[i], gpuprobe_snapshot_device(snapshot, i), (int)i, &fault),
-                      "%s", fault.message);
-    gp_each_bench (id) {
+        ck_assert_msg(
+            gp_session_open(&sessions[i], gpuprobe_snapshot_device(snapshot, i), (int)i, &fault),
+            "%s", fault.message);
+    gp_each_bench(id)
+    {
         honest = gp_benchmark_of(id);
         if (honest && (!honest->needs_peer || count > 1))
             flip_in_each_variant(&sessions[0], honest->needs_peer ? &sessions[1] : NULL);
@@ -214,7 +217,8 @@ START_TEST(an_application_carries_on_unharmed)
     ck_assert_uint_ge(free_memory() + (on_hardware() ? 8 << 20 : 0), before);
     assert_cuda(cuda.cuMemsetD8Async(memory, 0x7e, sizeof head, cuda.streams[0]));
     assert_cuda(cuda.cuMemcpyDtoHAsync_v2(head, memory, sizeof head, cuda.streams[0]));
-    assert_cuda(cuda.cuMemcpyDtoHAsync_v2(tail, memory + size - sizeof tail, sizeof tail, cuda.streams[0]));
+    assert_cuda(
+        cuda.cuMemcpyDtoHAsync_v2(tail, memory + size - sizeof tail, sizeof tail, cuda.streams[0]));
     assert_cuda(cuda.cuStreamSynchronize(cuda.streams[0]));
     for (size_t i = 0; i < sizeof head; i++)
         ck_assert(head[i] == 0x7e && tail[i] == 0x3c);

@@ -34,7 +34,8 @@ or SIGTERM stops the run and prints what has finished.
 	given; several share the time.
 
 *--time* _seconds_
-	Take samples for this long for each figure (default 30ms).
+	Take samples for this long for each figure (default 30ms; 12ms for *peak*
+	and *gemm*, and 10ms in a sweep).
 
 *--size* _size_
 	The size of each buffer, such as *1GiB*. Where only *gemm* benchmarks take
@@ -74,7 +75,15 @@ or SIGTERM stops the run and prints what has finished.
 	read.
 
 *--output* _file_
-	Replace this file at once, instead of writing to standard output.
+	Replace this file at once, instead of writing to standard output. A run
+	that fails or is interrupted leaves it as it was.
+
+*--timeout* _seconds_
+	End with status 3 when the driver makes no progress for this long (default
+	30).
+
+*--sysroot* _directory_, *--probe* *driver*
+	As for *gpuprobe-info*(1). Benchmarks run at no other probe level.
 
 *--redact*
 	Leave out host names, UUIDs and serial numbers.

@@ -129,7 +129,7 @@ static int set_size(gpuprobe_bench *bench, const char *value)
 
 static int set_shape(gpuprobe_bench *bench, const char *value)
 {
-    uint64_t sides[3];
+    uint64_t sides[3] = {0};
     int status;
 
     if (count_items(value, "xX,") != GP_COUNT(sides))

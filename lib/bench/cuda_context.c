@@ -73,8 +73,10 @@ static bool find_calls(struct gp_session *session)
 
     /* The probe that found the device has initialised the driver. */
     cuda->library = gp_libcuda_open(error, sizeof error);
-    if (!cuda->library)
-        return gp_fault_set(session->fault, GP_OUTCOME_ERROR, "%s", error);
+    if (!cuda->library) {
+        gp_fault_set(session->fault, GP_OUTCOME_ERROR, "%s", error);
+        return false;
+    }
 #define X(required, name, parameters) cuda->name = find_call(session, #name, required);
     GP_CUDA_RUN_CALLS(X)
 #undef X

@@ -11,7 +11,7 @@
 #define DEFAULT_TIME 0.03
 #define SWEEP_TIME 0.01
 /*
- * Arithmetic drives a chip to its power limit within some 20 ms, and the clock then swings by a
+ * Arithmetic drives a chip to its power limit within some 30 ms, and the clock then swings by a
  * tenth. A short burst after a rest does not depend on what ran before it.
  */
 #define BURST_TIME 0.012

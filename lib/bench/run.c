@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -72,6 +73,14 @@ struct gp_buffer gp_run_peer_output(struct gp_run *run, uint64_t size)
     return allocate_device(run, run->peer, size, true);
 }
 
+/* malloc promises more than there is, and the kernel then kills whoever touches it. */
+static bool fits_host(uint64_t size)
+{
+    const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+
+    return size > 0 && size <= PTRDIFF_MAX && (double)size < installed / 2;
+}
+
 static void *allocate_host(struct gp_run *run, uint64_t size, enum gp_host_memory kind,
                            bool is_output)
 {
@@ -80,10 +89,9 @@ static void *allocate_host(struct gp_run *run, uint64_t size, enum gp_host_memor
 
     if (!resource)
         return NULL;
-    if (size <= PTRDIFF_MAX && kind == GP_HOST_PAGEABLE)
+    if (fits_host(size) && kind == GP_HOST_PAGEABLE)
         buffer.data = malloc(buffer.size);
-    else if (size <= PTRDIFF_MAX &&
-             !run->session->backend->allocate_host(run->session, kind, &buffer))
+    else if (fits_host(size) && !run->session->backend->allocate_host(run->session, kind, &buffer))
         return NULL;
     if (!buffer.data) {
         gp_run_fail(run, GP_OUTCOME_NO_MEMORY, "out of host memory for %" PRIu64 " bytes", size);

@@ -36,14 +36,14 @@ enum gp_measure {
 struct gp_benchmark {
     const char *name; /* as in keys_bench.def */
     enum gp_measure measure;
+    bool on_request;                   /* left out of the default profile */
+    bool needs_peer;                   /* runs once for each other device */
     const struct gp_variant *variants; /* best first, ending with a NULL name */
     const void *detail;                /* the family's own */
     size_t state_size;                 /* of run->state, which starts zeroed */
     /* A sweep doubles the size from first to last, while it fits. Zero: it has no size. */
     uint64_t sweep_first;
     uint64_t sweep_last;
-    bool on_request; /* left out of the default profile */
-    bool needs_peer; /* runs once for each other device */
 
     /* Allocates, fills the inputs and sets run->work. GP_OUTCOME_UNSUPPORTED tries the next
      * variant. */

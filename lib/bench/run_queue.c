@@ -156,7 +156,7 @@ uint64_t gp_run_checksum(struct gp_run *run, struct gp_buffer buffer)
 {
     const uint64_t count = buffer.size / 4;
     const uint32_t blocks = support_blocks(count);
-    uint64_t sums[GP_SUPPORT_BLOCKS], total = 0;
+    uint64_t sums[GP_SUPPORT_BLOCKS] = {0}, total = 0;
 
     gp_run_launch(run, &(struct gp_launch){
                            .kernel = support_kernel(run, "checksum"),
@@ -165,7 +165,7 @@ uint64_t gp_run_checksum(struct gp_run *run, struct gp_buffer buffer)
                            .arguments = {GP_BUFFER(run->scratch), GP_BUFFER(buffer), GP_U64(count)},
                        });
     gp_run_download(run, sums, run->scratch, 0, blocks * sizeof(sums[0]));
-    for (uint32_t i = 0; i < blocks && gp_run_ok(run); i++)
+    for (uint32_t i = 0; i < blocks; i++)
         total += sums[i];
     return total;
 }

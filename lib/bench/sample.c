@@ -254,7 +254,11 @@ void gp_sample(struct gp_run *run, const struct gp_plan *plan, double estimate,
         if (round == 1)
             result->first_rate = result->last_rate;
         /* A sustained load lasts as long as was asked, its checks included. */
-        done = plan->sustain ? (now() - start) / plan->seconds : round / rounds;
+        if (plan->sustain)
+            done = (now() - start) / plan->seconds;
+        else
+            done =
+                fmax(round / rounds, (double)sampler.count * sampler.batch * each / plan->seconds);
         if (done < 1 && !plan->tick(plan->context, done))
             done = INFINITY;
         if (done >= 1 || plan->sustain)
