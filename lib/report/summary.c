@@ -64,6 +64,37 @@ static const struct row device_rows[] = {
     {"UUID", {PART("", UUID, "")}},
     {0},
 };
+
+static const struct row opencl_system_rows[] = {
+    {"OpenCL loader", {PART("", OPENCL_LIBRARY, "")}},
+    {"Platforms", {PART("", OPENCL_PLATFORMS, "")}},
+    {0},
+};
+
+#define WIDTH(id, name) PART(name " ", OPENCL_PREFERRED_WIDTH_##id, "")
+
+static const struct row opencl_device_rows[] = {
+    {"Type", {PART("", OPENCL_TYPE, ""), PART("", OPENCL_VENDOR, ""),
+              PART("", OPENCL_AVAILABLE, "not available"), PART("", OPENCL_COMPILER, "no compiler")}},
+    {"Platform", {PART("", OPENCL_PLATFORM_NAME, ""), PART("driver ", OPENCL_DRIVER_VERSION, "")}},
+    {"Version", {PART("OpenCL ", OPENCL_VERSION, ""), PART("OpenCL C ", OPENCL_C_VERSION, ""),
+                 PART("", OPENCL_PROFILE, "")}},
+    {"Processors", {PART("", SM_COUNT, " compute units"), PART("", CLOCK_SM, "")}},
+    {"Work-group", {PART("", BLOCK_MAX_THREADS, " work-items"),
+                    PART("", SHARED_MEMORY_PER_BLOCK, " of local memory")}},
+    {"Memory", {PART("", MEMORY_TOTAL, ""), PART("", OPENCL_MEMORY_MAX_ALLOCATION, " a buffer"),
+                PART("ECC on", ECC_ENABLED, ""), PART("shared with the host", INTEGRATED, "")}},
+    {"Addresses", {PART("", OPENCL_ADDRESS_BITS, ""),
+                   PART("little-endian", OPENCL_LITTLE_ENDIAN, "big-endian")}},
+    {"Cache", {PART("", CACHE_L2_SIZE, ""), PART("", OPENCL_CACHE_LINE_SIZE, " a line")}},
+    {"Vector widths", {WIDTH(CHAR, "char"), WIDTH(SHORT, "short"), WIDTH(INT, "int"),
+                       WIDTH(LONG, "long"), WIDTH(FLOAT, "float"), WIDTH(DOUBLE, "double")}},
+    {"Features", {FEATURE(FP64, "fp64"), FEATURE(FP16, "fp16"),
+                  PART("images", OPENCL_IMAGE_SUPPORTED, "")}},
+    {"PCI", {PART("", PCI_ADDRESS, "")}},
+    {"UUID", {PART("", UUID, "")}},
+    {0},
+};
 // clang-format on
 
 static uint32_t sources_of(const struct row *rows)
@@ -81,7 +112,7 @@ int gpuprobe_options_want_summary(gpuprobe_options *options)
 {
     if (!options)
         return gp_fail_null();
-    options->sources |= sources_of(system_rows) | sources_of(device_rows);
+    options->sources |= sources_of(system_rows) | sources_of(device_rows) | GP_SOURCE_OPENCL;
     return GPUPROBE_OK;
 }
 
@@ -137,11 +168,12 @@ static void put_rows(FILE *out, const gpuprobe_record *record, const struct row 
 void gp_report_summary(FILE *out, const gpuprobe_snapshot *snapshot, uint32_t flags)
 {
     const gpuprobe_record *system = &snapshot->system;
+    const bool is_opencl = gp_same_word(gp_string(system, GP_KEY_PROBE_BACKEND, ""), "opencl");
     const char *note = NULL;
 
-    put_rows(out, system, system_rows, flags);
+    put_rows(out, system, is_opencl ? opencl_system_rows : system_rows, flags);
     for (size_t i = 0; i < snapshot->count; i++)
-        put_rows(out, snapshot->devices[i], device_rows, flags);
+        put_rows(out, snapshot->devices[i], is_opencl ? opencl_device_rows : device_rows, flags);
     if (snapshot->count == 0)
         note = gp_snapshot_why_empty(snapshot);
     else if (strcmp(gp_string(system, GP_KEY_PROBE_LEVEL, ""), "files") == 0)
