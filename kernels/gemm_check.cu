@@ -74,18 +74,16 @@ GP_KERNEL void gemm_project(double *sums, const void *data, gp_gemm_matrix matri
     }
 }
 
-// Leaves a partial sum for each block. Their total is the same under any rotation by whole words.
+// Leaves a partial sum for each block. Their total is the same under any rotation of the rows.
 GP_KERNEL void gemm_checksum(uint64_t *sums, const uint32_t *words, gp_gemm_matrix matrix)
 {
     const uint32_t width = uint64_t{matrix.stored_columns} * matrix.format.bytes / 4;
-    const uint32_t shift = uint64_t{matrix.column_shift} * matrix.format.bytes / 4;
     uint64_t sum = 0;
 
     for (uint32_t y = blockIdx.x; y < matrix.stored_rows; y += gridDim.x) {
         const uint64_t row = gp_gemm_rotate(y, matrix.row_shift, matrix.stored_rows);
         for (uint32_t x = threadIdx.x; x < width; x += GP_GEMM_CHECK_THREADS)
-            sum += gp_checksum_term(words[uint64_t{y} * width + x],
-                                    row * width + gp_gemm_rotate(x, shift, width));
+            sum += gp_checksum_term(words[uint64_t{y} * width + x], row * width + x);
     }
     sum = block_sum(sum);
     if (threadIdx.x == 0)

@@ -6,9 +6,9 @@
 // and each fetches half of their common tile of B for both, which saves a third of the reads of L2.
 // On random data the chip is limited by power, so bytes not moved become clock speed.
 //
-// The launch sets the cluster size. Clusters are persistent: any number share out the tiles. A
-// finished tile is parked in spare registers and stored during the first steps of the next, so the
-// tensor cores do not wait for it.
+// The launch sets the cluster size. Clusters are persistent: any number of them share out the
+// tiles. A finished tile is parked in spare registers and stored during the first steps of the
+// next, so the tensor cores do not wait for it.
 //
 // The three maps are of bytes, 128 wide under the 128-byte swizzle. Their boxes are a block's rows
 // of A, its half of the rows of B, and a warp's rows of C.
@@ -187,12 +187,16 @@ __device__ __forceinline__ void produce(const TensorMap &a, const TensorMap &b, 
 
     for (; tiles.remain(); tiles.advance()) {
         const TilePlace corner = tiles.corner();
+        // The next square of tiles has the same rows of A, and starts where L2 still holds them.
+        const bool backwards = corner.column / (band * GP_WGMMA_TILE_N) % 2;
         for (uint32_t step = 0; step < tiles.steps; step++, ring.advance()) {
+            const uint32_t byte = (backwards ? tiles.steps - 1 - step : step) * depth;
+
             barrier_wait(ring.empty(), ring.parity ^ 1);
             barrier_arrive_expecting(ring.full(), GP_WGMMA_STAGE_BYTES);
-            tma_multicast(ring.b(share), b, step * depth, corner.column + share, ring.full(),
+            tma_multicast(ring.b(share), b, byte, corner.column + share, ring.full(),
                           (1 << cluster) - 1);
-            tma_load(ring.a(0), a, step * depth, corner.row, ring.full());
+            tma_load(ring.a(0), a, byte, corner.row, ring.full());
         }
     }
 }
@@ -264,7 +268,6 @@ __device__ __forceinline__ void product(const TensorMap &a, const TensorMap &b, 
     }
     __syncthreads();
     cluster_sync();
-    follow_previous_launch();
 
     if (warp >= consumer_warps) {
         shrink_registers<40>();

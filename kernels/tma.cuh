@@ -103,10 +103,3 @@ template <int still_reading> __device__ __forceinline__ void tma_store_wait()
 {
     asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(still_reading) : "memory");
 }
-
-// Lets the next launch set itself up early, and waits until the previous launch has finished.
-// Neither has any effect unless the launches ask for programmatic serialisation.
-__device__ __forceinline__ void follow_previous_launch()
-{
-    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
-}

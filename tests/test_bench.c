@@ -14,8 +14,7 @@ START_TEST(the_default_profile_verifies_every_figure)
     const char *name;
 
     for (size_t i = 0; (name = gpuprobe_bench_name(i)); i++) {
-        const bool left_out = strcmp(name, "transfer.d2d") == 0 || strcmp(name, "peer.copy") == 0 ||
-                              strncmp(name, "gemm", 4) == 0;
+        const bool left_out = strcmp(name, "transfer.d2d") == 0 || strcmp(name, "peer.copy") == 0;
 
         ck_assert_msg(strcmp(result_text(snapshot, 0, name, "verified"), left_out ? "-" : "true") ==
                           0,
@@ -409,7 +408,7 @@ void add_tests(TCase *tests)
 {
     int count = 0;
 
-    while (strncmp(gpuprobe_bench_name((size_t)count), "gemm", 4) != 0)
+    while (gpuprobe_bench_name((size_t)count))
         count++;
     tcase_add_test(tests, a_default_size_shrinks_when_memory_is_taken_meanwhile);
     tcase_add_test(tests, long_runs_keep_to_the_time_budget);

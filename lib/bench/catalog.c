@@ -7,7 +7,7 @@
 
 static const struct gp_benchmark *const families[] = {
     gp_memory_benchmarks,   gp_latency_benchmarks, gp_cache_benchmarks,
-    gp_transfer_benchmarks, gp_peak_benchmarks,
+    gp_transfer_benchmarks, gp_peak_benchmarks,    gp_gemm_benchmarks,
 };
 
 const struct gp_benchmark *gp_benchmark_of(enum gp_bench_id id)

@@ -7,8 +7,8 @@
  *     void gemm_TYPE_NAME(const In *a, const In *b, Out *c, uint32_t m, uint32_t n, uint32_t k)
  *
  * where the padded extents are also the leading dimensions, and it runs as a one-dimensional grid
- * with a block for each tile of C. It must sum every element in the same order, wherever that
- * element lies: verification moves them about and expects the same bits.
+ * with a block for each tile of C. It must sum all the elements of a column in the same order:
+ * verification moves the rows about and expects the same bits.
  */
 #ifndef GP_BENCH_GEMM_H
 #define GP_BENCH_GEMM_H
@@ -25,7 +25,7 @@ enum {
 /* The detail of a gemm variant. */
 struct gp_gemm_kernel {
     const char *name;
-    uint32_t tile[3]; /* elements; N is even */
+    uint32_t tile[3]; /* elements */
     uint32_t threads;
     uint32_t shared_bytes; /* dynamic */
     bool tensor_cores;
