@@ -141,8 +141,8 @@ END_TEST
 
 START_TEST(a_shape_that_does_not_fit_is_refused)
 {
-    static const char *const shapes[] = {"size=4096", "shape=2147483647x2147483647x2147483647",
-                                         "shape=1x1x2147483647"};
+    static const char *const shapes[] = {
+        "size=4096", "size=1GiB", "shape=1073741824x1073741824x1073741824", "shape=1x1x1073741824"};
 
     use_standin("h200");
     for (int i = 0; i < COUNT(shapes); i++) {
