@@ -334,7 +334,13 @@ int gpuprobe_bench_check(const gpuprobe_bench *bench, const gpuprobe_options *op
 int gpuprobe_comparison_new(gpuprobe_comparison **comparison);
 void gpuprobe_comparison_free(gpuprobe_comparison *comparison);
 
-/* The names and values are those of gpuprobe-compare's options, such as "tolerance" and "5%". */
+/*
+ * The names and values are those of gpuprobe-compare's options.
+ *
+ *   tolerance  how far a rate may be off, such as "5%" (the default)
+ *   ignore     a key, or a glob such as "driver.*", to leave out; calls add up
+ *   redact     "true" numbers the machines and leaves out what identifies them; set it first
+ */
 int gpuprobe_comparison_set(gpuprobe_comparison *comparison, const char *name, const char *value);
 
 /* Copies what it needs. `label` stands for the machine where the snapshot has no host name. */
@@ -342,16 +348,22 @@ int gpuprobe_comparison_add(gpuprobe_comparison *comparison, const gpuprobe_snap
                             const char *label);
 
 /*
- * Adds every snapshot in a JSON or JSON Lines file; "-" is standard input. After a failure the
- * sound snapshots of the file have still been added.
+ * Adds every snapshot in these JSON or JSON Lines files, in order; "-" is standard input. Long
+ * input is parsed on a few threads, which end before this returns. A damaged file or snapshot
+ * fails the call, but the sound ones are still added. `faults` may be NULL; otherwise it gets a
+ * finding for each damaged one, to be freed whatever the status.
  */
-int gpuprobe_comparison_add_file(gpuprobe_comparison *comparison, const char *path);
+int gpuprobe_comparison_add_files(gpuprobe_comparison *comparison, const char *const *paths,
+                                  size_t count, gpuprobe_findings **faults);
 
-/* A table with a column for each device. */
+/* A table with a column for each device, as text, Markdown, CSV or JSON. */
 int gpuprobe_comparison_format(const gpuprobe_comparison *comparison, enum gpuprobe_format format,
                                uint32_t flags, char **text);
 
-/* Each rate that fell, and each fixed property that changed, since the baseline. */
+/*
+ * Each rate that fell, and each fixed property that changed, since the baseline. Here and below,
+ * a warning is something that could not be judged, such as a value that is not known.
+ */
 int gpuprobe_comparison_regressions(const gpuprobe_comparison *comparison,
                                     const gpuprobe_snapshot *baseline,
                                     gpuprobe_findings **findings);

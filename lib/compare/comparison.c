@@ -1,0 +1,179 @@
+#include "compare/comparison.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "model/options.h"
+
+#define DEFAULT_TOLERANCE 0.05
+
+int gpuprobe_comparison_new(gpuprobe_comparison **comparison)
+{
+    if (!comparison)
+        return gp_fail_null();
+    *comparison = calloc(1, sizeof **comparison);
+    if (!*comparison)
+        return gp_fail_memory();
+    (*comparison)->tolerance = DEFAULT_TOLERANCE;
+    return GPUPROBE_OK;
+}
+
+void gpuprobe_comparison_free(gpuprobe_comparison *comparison)
+{
+    if (!comparison)
+        return;
+    for (size_t i = 0; i < comparison->count; i++)
+        free(comparison->entries[i]);
+    for (struct gp_machine *machine = comparison->machines, *next; machine; machine = next) {
+        next = machine->next;
+        free(machine->label);
+        free(machine);
+    }
+    json_decref(comparison->models);
+    free(comparison->entries);
+    free(comparison);
+}
+
+static int set_tolerance(gpuprobe_comparison *comparison, const char *value)
+{
+    double tolerance;
+
+    if (gp_quantity_parse(value, GP_UNIT_FRACTION, &tolerance) != GPUPROBE_OK || tolerance < 0 ||
+        tolerance >= 1)
+        return gp_fail(GPUPROBE_ERROR_ARGUMENT,
+                       "tolerance: \"%.80s\" is not a share below 100%%, such as 5%% or 0.05",
+                       value);
+    comparison->tolerance = tolerance;
+    return GPUPROBE_OK;
+}
+
+static int ignore(gpuprobe_comparison *comparison, const char *pattern)
+{
+    enum gp_key found = GP_KEY_COUNT;
+
+    gp_each_key(key) {
+        if (gp_glob(pattern, gp_keys[key].name)) {
+            comparison->ignored[key] = true;
+            found = key;
+        }
+    }
+    return found != GP_KEY_COUNT ? GPUPROBE_OK : gp_key_find(pattern, &found);
+}
+
+int gpuprobe_comparison_set(gpuprobe_comparison *comparison, const char *name, const char *value)
+{
+    static const char *const names[] = {"tolerance", "ignore", "redact", NULL};
+    int choice = 0;
+    int status = comparison && name && value ? gp_option_choice("option", name, names, &choice)
+                                             : gp_fail_null();
+
+    if (status != GPUPROBE_OK)
+        return status;
+    if (choice == 0)
+        return set_tolerance(comparison, value);
+    if (choice == 1)
+        return ignore(comparison, value);
+    if (comparison->count > 0)
+        return gp_fail(GPUPROBE_ERROR_ARGUMENT, "redact: set it before adding a snapshot");
+    return gp_option_bool(name, value, &comparison->redact);
+}
+
+/* MIG slices of several sizes may share a name, and OpenCL measures with other kernels. */
+static void name_model(char *buffer, size_t size, const gpuprobe_record *device)
+{
+    gp_format(buffer, size, "%.16s %" PRId64 " %s", gp_string(device, GP_KEY_PROBE_BACKEND, "cuda"),
+              gp_bool(device, GP_KEY_MIG_SLICE, false) ? gp_integer(device, GP_KEY_SM_COUNT, 1) : 0,
+              gp_string(device, GP_KEY_NAME, gp_string(device, GP_KEY_PCI_ID, "")));
+}
+
+static bool add_entry(gpuprobe_comparison *comparison, struct gp_machine *machine,
+                      const gpuprobe_snapshot *snapshot, size_t position)
+{
+    const gpuprobe_record *device = gpuprobe_snapshot_device(snapshot, position);
+    struct gp_entry *newest = NULL, *entry;
+    char model[512] = "";
+    json_t *index;
+
+    if (device)
+        name_model(model, sizeof model, device);
+    index = json_object_get(comparison->models, model);
+    if (index)
+        newest = comparison->entries[json_integer_value(index)];
+    entry = gp_entry_new(snapshot, device, newest ? newest->next : NULL, comparison->redact);
+    if (!entry || json_object_set_new_nocheck(comparison->models, model,
+                                              json_integer((json_int_t)comparison->count)) != 0) {
+        free(entry);
+        return false;
+    }
+    if (newest) {
+        entry->next = newest->next;
+        newest->next = entry;
+    }
+    entry->machine = machine;
+    entry->position = position;
+    comparison->entries[comparison->count++] = entry;
+    machine->name = gp_entry_text(entry, GP_KEY_HOST_NAME, machine->label);
+    return true;
+}
+
+static bool reserve(gpuprobe_comparison *comparison, size_t more)
+{
+    const size_t capacity = 2 * (comparison->count + more);
+    struct gp_entry **entries;
+
+    if (!comparison->models)
+        comparison->models = json_object();
+    if (comparison->count + more > comparison->capacity) {
+        entries = reallocarray(comparison->entries, capacity, sizeof(struct gp_entry *));
+        if (!entries)
+            return false;
+        comparison->entries = entries;
+        comparison->capacity = capacity;
+    }
+    return comparison->models != NULL;
+}
+
+static bool add_machine(gpuprobe_comparison *comparison, const gpuprobe_snapshot *snapshot,
+                        const char *label)
+{
+    const size_t entries = snapshot->count ? snapshot->count : 1;
+    struct gp_machine *machine = calloc(1, sizeof *machine);
+    char number[32];
+    bool ok;
+
+    if (!machine)
+        return false;
+    /* A file is usually named after its host. */
+    gp_format(number, sizeof number, "machine %zu", ++comparison->machine_count);
+    *machine = (struct gp_machine){.next = comparison->machines,
+                                   .label = gp_duplicate_utf8(comparison->redact ? number : label),
+                                   .first = comparison->count,
+                                   .count = snapshot->count};
+    comparison->machines = machine;
+    ok = machine->label && reserve(comparison, entries);
+    for (size_t i = 0; ok && i < entries; i++)
+        ok = add_entry(comparison, machine, snapshot, i);
+    return ok;
+}
+
+int gpuprobe_comparison_add(gpuprobe_comparison *comparison, const gpuprobe_snapshot *snapshot,
+                            const char *label)
+{
+    if (!comparison || !snapshot || !label)
+        return gp_fail_null();
+    if (!comparison->out_of_memory)
+        comparison->out_of_memory = !add_machine(comparison, snapshot, label);
+    return comparison->out_of_memory ? gp_fail_memory() : GPUPROBE_OK;
+}
+
+int gp_comparison_check(const gpuprobe_comparison *comparison)
+{
+    if (comparison->out_of_memory)
+        return gp_fail_memory();
+    if (comparison->count == 0)
+        return gp_fail(GPUPROBE_ERROR_ARGUMENT, "there is no snapshot to compare");
+    return GPUPROBE_OK;
+}

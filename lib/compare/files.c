@@ -1,0 +1,250 @@
+/*
+ * Reads files into a comparison. Parsing takes nearly all the time, so workers take documents in
+ * turn, parse them side by side, and add them in the order of the input.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "compare/comparison.h"
+#include "compare/documents.h"
+#include "model/findings.h"
+#include "model/json.h"
+
+#define MOST_HELPERS 3
+/* Fewer documents than this are not worth a thread. */
+#define HELP_AFTER 16
+/* Larger documents are parsed one at a time, which bounds the memory. */
+#define LARGE_DOCUMENT (512U << 10)
+/* Endless input that is no snapshot must not be read for ever. */
+#define MOST_FAULTS 100000
+
+struct reader {
+    pthread_mutex_t input_lock;
+    const char *const *paths;
+    size_t path_count;
+    const char *name; /* of the open file, or NULL */
+    bool is_stdin;
+    bool is_empty;
+    struct gp_documents stream;
+    size_t taken;
+
+    pthread_mutex_t output_lock;
+    pthread_cond_t turn;
+    size_t finished;
+    gpuprobe_comparison *comparison;
+    gpuprobe_findings *faults;
+    int status;
+    char message[1024];
+    bool stopped;
+};
+
+/* A failed job leaves its cause in the thread's message. */
+struct job {
+    size_t number;
+    int status;
+    char label[PATH_MAX];
+    char *text;
+    size_t size;
+    gpuprobe_snapshot *snapshot;
+};
+
+static void open_next(struct reader *reader)
+{
+    const char *path = *reader->paths++;
+
+    reader->path_count--;
+    reader->is_stdin = strcmp(path, "-") == 0;
+    reader->is_empty = true;
+    reader->name = reader->is_stdin ? "standard input" : path;
+    reader->stream = (struct gp_documents){
+        .descriptor = reader->is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)};
+    if (reader->stream.descriptor < 0)
+        reader->stream.error = errno;
+}
+
+static void close_file(struct reader *reader)
+{
+    if (reader->name && !reader->is_stdin && reader->stream.descriptor >= 0)
+        close(reader->stream.descriptor);
+    free(reader->stream.data);
+    reader->stream.data = NULL;
+    reader->name = NULL;
+}
+
+static int file_status(const struct reader *reader)
+{
+    const int error = reader->stream.error;
+
+    if (error == ENOMEM)
+        return gp_fail_memory();
+    if (error == EFBIG)
+        return gp_fail(GPUPROBE_ERROR_FILE, "%s: a snapshot may have at most %u MiB", reader->name,
+                       GP_MOST_SNAPSHOT_BYTES >> 20);
+    if (error)
+        return gp_fail(GPUPROBE_ERROR_FILE, "%s: %s", reader->name, gp_error_text(error));
+    if (reader->is_empty)
+        return gp_fail(GPUPROBE_ERROR_SYNTAX, "%s: it holds no snapshot", reader->name);
+    return GPUPROBE_OK;
+}
+
+static void take_document(struct reader *reader, const struct gp_document *document,
+                          struct job *job)
+{
+    reader->is_empty = false;
+    if (document->line > 1)
+        gp_format(job->label, sizeof job->label, "%s:%zu", reader->name, document->line);
+    else
+        gp_format(job->label, sizeof job->label, "%s", reader->name);
+    job->size = document->size;
+    if (job->size > LARGE_DOCUMENT)
+        job->status = gp_snapshot_parse(document->text, job->size, job->label, &job->snapshot);
+    else if ((job->text = malloc(job->size)))
+        memcpy(job->text, document->text, job->size);
+    else
+        job->status = gp_fail_memory();
+}
+
+/* The next document, or the fault of a file. False when the input has ended. */
+static bool take(struct reader *reader, struct job *job)
+{
+    struct gp_document document;
+    bool found = false;
+
+    pthread_mutex_lock(&reader->input_lock);
+    while (!found && (reader->name || reader->path_count > 0)) {
+        if (!reader->name)
+            open_next(reader);
+        found = gp_documents_next(&reader->stream, &document);
+        if (found) {
+            take_document(reader, &document, job);
+        } else {
+            job->status = file_status(reader);
+            found = job->status != GPUPROBE_OK;
+            close_file(reader);
+        }
+    }
+    job->number = reader->taken;
+    reader->taken += found;
+    pthread_mutex_unlock(&reader->input_lock);
+    return found;
+}
+
+static void note_fault(struct reader *reader, int status)
+{
+    gpuprobe_findings *faults = reader->faults;
+
+    gp_findings_add(faults, (struct gp_finding){.severity = GPUPROBE_SEVERITY_FAILED}, "%s",
+                    gpuprobe_last_message());
+    if (reader->status == GPUPROBE_OK || status == GPUPROBE_ERROR_MEMORY) {
+        reader->status = status;
+        gp_format(reader->message, sizeof reader->message, "%s", gpuprobe_last_message());
+    }
+    if (faults->count == MOST_FAULTS)
+        gp_findings_add(faults, (struct gp_finding){.severity = GPUPROBE_SEVERITY_FAILED},
+                        "after %d damaged snapshots, the rest was not read", MOST_FAULTS);
+    reader->stopped =
+        status == GPUPROBE_ERROR_MEMORY || faults->out_of_memory || faults->count > MOST_FAULTS;
+}
+
+/* False when the reading is to stop. */
+static bool finish(struct reader *reader, struct job *job)
+{
+    bool stopped;
+
+    pthread_mutex_lock(&reader->output_lock);
+    while (reader->finished != job->number)
+        pthread_cond_wait(&reader->turn, &reader->output_lock);
+    if (!reader->stopped && job->status == GPUPROBE_OK)
+        job->status = gpuprobe_comparison_add(reader->comparison, job->snapshot, job->label);
+    if (!reader->stopped && job->status != GPUPROBE_OK)
+        note_fault(reader, job->status);
+    stopped = reader->stopped;
+    reader->finished++;
+    pthread_cond_broadcast(&reader->turn);
+    pthread_mutex_unlock(&reader->output_lock);
+    return !stopped;
+}
+
+static bool read_one(struct reader *reader)
+{
+    struct job job = {0};
+    bool more = take(reader, &job);
+
+    if (job.text)
+        job.status = gp_snapshot_parse(job.text, job.size, job.label, &job.snapshot);
+    more = more && finish(reader, &job);
+    gpuprobe_snapshot_free(job.snapshot);
+    free(job.text);
+    return more;
+}
+
+static void *read_rest(void *reader)
+{
+    while (read_one(reader))
+        continue;
+    return NULL;
+}
+
+static void read_rest_with_help(struct reader *reader)
+{
+    pthread_t helpers[MOST_HELPERS];
+    sigset_t every, previous;
+    int count = 0, spare = MOST_HELPERS;
+    cpu_set_t cores;
+
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) <= spare)
+        spare = CPU_COUNT(&cores) - 1;
+    /* The caller's signals are not for our threads. */
+    sigfillset(&every);
+    pthread_sigmask(SIG_SETMASK, &every, &previous);
+    while (count < spare && pthread_create(&helpers[count], NULL, read_rest, reader) == 0)
+        count++;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    read_rest(reader);
+    while (count > 0)
+        pthread_join(helpers[--count], NULL);
+}
+
+int gpuprobe_comparison_add_files(gpuprobe_comparison *comparison, const char *const *paths,
+                                  size_t count, gpuprobe_findings **faults)
+{
+    struct reader reader = {.input_lock = PTHREAD_MUTEX_INITIALIZER,
+                            .output_lock = PTHREAD_MUTEX_INITIALIZER,
+                            .turn = PTHREAD_COND_INITIALIZER,
+                            .paths = paths,
+                            .path_count = count,
+                            .comparison = comparison};
+    bool valid = comparison && paths, more;
+
+    if (faults)
+        *faults = NULL;
+    for (size_t i = 0; valid && i < count; i++)
+        valid = paths[i] != NULL;
+    if (!valid)
+        return gp_fail_null();
+    reader.faults = gp_findings_new();
+    more = reader.faults != NULL;
+    while (more && reader.taken < HELP_AFTER)
+        more = read_one(&reader);
+    if (more)
+        read_rest_with_help(&reader);
+    close_file(&reader);
+
+    if (gp_findings_finish(reader.faults, GPUPROBE_OK, &reader.faults) != GPUPROBE_OK)
+        return GPUPROBE_ERROR_MEMORY;
+    if (faults)
+        *faults = reader.faults;
+    else
+        gpuprobe_findings_free(reader.faults);
+    return reader.status == GPUPROBE_OK ? GPUPROBE_OK
+                                        : gp_fail(reader.status, "%s", reader.message);
+}

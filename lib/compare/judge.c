@@ -1,0 +1,132 @@
+#include "compare/judge.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* These depend on the host's processor, memory and scheduler, and the last on the pages it gets. */
+static const double allowances[GP_BENCH_COUNT] = {
+    [GP_BENCH_LAUNCH_LATENCY] = 0.25,        [GP_BENCH_TRANSFER_H2D_PAGEABLE] = 0.25,
+    [GP_BENCH_TRANSFER_D2H_PAGEABLE] = 0.25, [GP_BENCH_TRANSFER_BIDIRECTIONAL] = 0.05,
+    [GP_BENCH_MEMORY_LATENCY] = 0.05,
+};
+
+/* Only a sustained load has the last of these. */
+static const char *const setup_fields[GP_SETUP_KEYS] = {"size", "shape", "kernel", "checks"};
+
+struct gp_figure gp_figure_of(enum gp_bench_id id)
+{
+    struct gp_figure figure = {.key = gp_bench_figure(id),
+                               .status = gp_bench_key(id, "status"),
+                               .verified = gp_bench_key(id, "verified"),
+                               .allowance = allowances[id]};
+
+    for (size_t i = 0; i < GP_SETUP_KEYS; i++)
+        figure.setup[i] = gp_bench_key(id, setup_fields[i]);
+    return figure;
+}
+
+static bool is_wrong(const struct gp_figure *figure, const struct gp_entry *entry)
+{
+    return strcmp(gp_entry_text(entry, figure->status, ""), "wrong") == 0 ||
+           (gp_entry_knows(entry, figure->verified) &&
+            !gp_entry_value(entry, figure->verified)->boolean);
+}
+
+static bool has_failed(const struct gp_figure *figure, const struct gp_entry *entry)
+{
+    return is_wrong(figure, entry) ||
+           strcmp(gp_entry_text(entry, figure->status, ""), "error") == 0;
+}
+
+bool gp_has_figure(const struct gp_figure *figure, const struct gp_entry *entry)
+{
+    return gp_entry_knows(entry, figure->key) && !has_failed(figure, entry);
+}
+
+double gp_figure_value(const struct gp_figure *figure, const struct gp_entry *entry)
+{
+    return gp_entry_value(entry, figure->key)->real;
+}
+
+double gp_figure_loss(const struct gp_figure *figure, double value, double reference)
+{
+    if (value == reference)
+        return 0;
+    return gp_keys[figure->key].unit == GP_UNIT_SECONDS ? value / reference - 1
+                                                        : 1 - value / reference;
+}
+
+int gp_setup_order(const struct gp_figure *figure, const struct gp_entry *left,
+                   const struct gp_entry *right, const char **what)
+{
+    for (size_t i = 0; i < GP_SETUP_KEYS; i++) {
+        const enum gp_key key = figure->setup[i];
+        const bool is_load = i == GP_SETUP_KEYS - 1;
+        const int order =
+            is_load ? gp_entry_knows(left, key) - gp_entry_knows(right, key)
+                    : gp_value_order(key, gp_entry_value(left, key), gp_entry_value(right, key));
+
+        if (order != 0 && what)
+            *what = is_load ? "duration" : setup_fields[i];
+        if (order != 0)
+            return order;
+    }
+    return 0;
+}
+
+bool gp_key_is_fixed(enum gp_key key)
+{
+    return !(gp_keys[key].flags & (GP_VOLATILE | GP_PLACE | GP_PRIVATE));
+}
+
+struct gp_finding gp_about_in(char device[GP_DEVICE_SIZE], enum gpuprobe_severity severity,
+                              const struct gp_entry *entry, enum gp_key key)
+{
+    const char *name = gp_entry_text(entry, GP_KEY_NAME, "unnamed");
+    const bool has_key = key != GP_KEY_COUNT;
+    char place[32];
+
+    if (gp_entry_knows(entry, GP_KEY_INDEX))
+        gp_format(place, sizeof place, "%" PRId64, gp_entry_value(entry, GP_KEY_INDEX)->integer);
+    else
+        gp_format(place, sizeof place, "%s", gp_entry_text(entry, GP_KEY_PCI_ADDRESS, "?"));
+    if (!has_key || !(gp_keys[key].flags & GP_SYSTEM))
+        gp_format(device, GP_DEVICE_SIZE, "device %s (%.80s)", place, name);
+    return (struct gp_finding){.severity = severity,
+                               .subject = has_key ? gp_keys[key].name : NULL,
+                               .host = entry->machine->name,
+                               .device = device};
+}
+
+const char *gp_entry_reason(const struct gp_entry *entry, enum gp_key key)
+{
+    const struct gp_value *value = gp_entry_value(entry, key);
+
+    return value->state == GP_UNKNOWN ? value->text : "the snapshot does not have it";
+}
+
+bool gp_report_failure(gpuprobe_findings *findings, const struct gp_figure *figure,
+                       const struct gp_entry *entry)
+{
+    const bool has_reason = gp_entry_value(entry, figure->key)->state == GP_UNKNOWN;
+
+    if (!has_failed(figure, entry))
+        return false;
+    gp_findings_add(findings, gp_about(FAILED, entry, figure->key), "%s%s%s",
+                    is_wrong(figure, entry) ? "wrong result" : "error", has_reason ? ": " : "",
+                    has_reason ? gp_entry_reason(entry, figure->key) : "");
+    return true;
+}
+
+void gp_describe_change(char *buffer, size_t size, const struct gp_figure *figure, double value,
+                        double reference)
+{
+    char shown[GP_QUANTITY_SIZE];
+
+    gp_format(buffer, size, "%s is %.1f%% %s",
+              gp_quantity_format(shown, value, gp_keys[figure->key].unit),
+              100 * fabs(value / reference - 1), value < reference ? "below" : "above");
+}

@@ -1,0 +1,59 @@
+/* The rules that the table, the baseline and the outliers share. */
+#ifndef GP_COMPARE_JUDGE_H
+#define GP_COMPARE_JUDGE_H
+
+#include "compare/comparison.h"
+#include "model/findings.h"
+
+#define GP_SETUP_KEYS 4
+/* A fall from 100 to 95 is within 5%, although doubles make it a little more. */
+#define GP_ROUNDING 1e-9
+
+/* The keys of one benchmark; GP_KEY_COUNT for any that it lacks. */
+struct gp_figure {
+    enum gp_key key;
+    enum gp_key status;
+    enum gp_key verified;
+    enum gp_key setup[GP_SETUP_KEYS]; /* what must agree before figures are compared */
+    double allowance;                 /* added to the tolerance, for a noisy benchmark */
+};
+
+struct gp_figure gp_figure_of(enum gp_bench_id id);
+
+/* Whether there is a figure to compare: one that is known, and not of a run that failed. */
+bool gp_has_figure(const struct gp_figure *figure, const struct gp_entry *entry);
+double gp_figure_value(const struct gp_figure *figure, const struct gp_entry *entry);
+
+/* The share of speed that was lost against `reference`; negative for a gain. */
+double gp_figure_loss(const struct gp_figure *figure, double value, double reference);
+
+/* Zero if both were measured in the same way. Otherwise *what, unless NULL, is such as "size". */
+int gp_setup_order(const struct gp_figure *figure, const struct gp_entry *left,
+                   const struct gp_entry *right, const char **what);
+
+/* Whether the key should be equal on equal devices, and stay so. */
+bool gp_key_is_fixed(enum gp_key key);
+
+#define GP_DEVICE_SIZE 128
+
+/*
+ * Names the entry's host and, unless the key is the system's, its device. GP_KEY_COUNT is no key.
+ * The texts last until the end of the enclosing block.
+ */
+#define gp_about(severity, entry, key) \
+    gp_about_in((char[GP_DEVICE_SIZE]){0}, GPUPROBE_SEVERITY_##severity, entry, key)
+struct gp_finding gp_about_in(char device[GP_DEVICE_SIZE], enum gpuprobe_severity severity,
+                              const struct gp_entry *entry, enum gp_key key);
+
+/* Adds a finding and returns true if the benchmark gave a wrong result or an error. */
+bool gp_report_failure(gpuprobe_findings *findings, const struct gp_figure *figure,
+                       const struct gp_entry *entry);
+
+/* Why an entry has no value. */
+const char *gp_entry_reason(const struct gp_entry *entry, enum gp_key key);
+
+/* Writes such as "3500 GB/s is 24.9% below", to be followed by the reference. */
+void gp_describe_change(char *buffer, size_t size, const struct gp_figure *figure, double value,
+                        double reference);
+
+#endif
