@@ -252,7 +252,7 @@ enum gpuprobe_format {
 /* Flags of the format functions. Those that do not apply are ignored. */
 #define GPUPROBE_SHOW_COLOR 0x1U       /* ANSI colours in text */
 #define GPUPROBE_SHOW_ALL_KEYS 0x2U    /* a snapshot's text lists every key */
-#define GPUPROBE_SHOW_RESULTS 0x4U     /* a snapshot's text or CSV is its benchmark results */
+#define GPUPROBE_SHOW_RESULTS 0x4U     /* only a snapshot's benchmark results, except in JSON */
 #define GPUPROBE_SHOW_DIFFERENCES 0x8U /* a comparison leaves out rows that agree */
 
 int gpuprobe_snapshot_format(const gpuprobe_snapshot *snapshot, enum gpuprobe_format format,

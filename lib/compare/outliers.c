@@ -25,6 +25,7 @@ static const enum gp_key properties[] = {
     GP_KEY_ECC_ENABLED,
     GP_KEY_PCIE_MAX_GENERATION,
     GP_KEY_PCIE_WIDTH,
+    GP_KEY_POWER_LIMIT,
 };
 
 struct sample {

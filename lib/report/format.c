@@ -18,6 +18,12 @@ static int write_snapshot(FILE *out, const gpuprobe_snapshot *snapshot, enum gpu
     case GPUPROBE_FORMAT_JSON_LINES:
         return gp_put_json(out, gp_snapshot_to_json(snapshot),
                            format == GPUPROBE_FORMAT_JSON_LINES);
+    case GPUPROBE_FORMAT_CSV:
+        (flags & GPUPROBE_SHOW_RESULTS ? gp_report_results_csv : gp_report_csv)(out, snapshot);
+        return GPUPROBE_OK;
+    case GPUPROBE_FORMAT_PROMETHEUS:
+        gp_report_prometheus(out, snapshot, flags);
+        return GPUPROBE_OK;
     default:
         return gp_fail(GPUPROBE_ERROR_UNSUPPORTED, "a snapshot cannot be written in this format");
     }

@@ -17,5 +17,8 @@
 void gp_report_summary(FILE *out, const gpuprobe_snapshot *snapshot, uint32_t flags);
 void gp_report_results(FILE *out, const gpuprobe_snapshot *snapshot, uint32_t flags);
 void gp_report_all_keys(FILE *out, const gpuprobe_snapshot *snapshot, uint32_t flags);
+void gp_report_csv(FILE *out, const gpuprobe_snapshot *snapshot);
+void gp_report_results_csv(FILE *out, const gpuprobe_snapshot *snapshot);
+void gp_report_prometheus(FILE *out, const gpuprobe_snapshot *snapshot, uint32_t flags);
 
 #endif
