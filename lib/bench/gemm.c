@@ -57,7 +57,7 @@ static const struct gp_gemm_kernel *choose_kernel(const struct gp_run *run)
 {
     const struct gp_gemm_kernel *kernel = run->variant->detail;
 
-    while (kernel->smaller && tile_count(kernel, run->shape) < run->target->sm_count)
+    while (kernel->smaller && tile_count(kernel, run->shape) < run->target->sm_count * 3 / 4)
         kernel = kernel->smaller;
     return kernel;
 }

@@ -32,7 +32,7 @@ struct gp_gemm_kernel {
     bool tma; /* launched as gemm_wgmma.cu describes; the tile is a whole cluster's */
     /* Significant bits of a running sum, where it has fewer than fp32 or fp64. */
     unsigned accumulator_bits;
-    /* Optional: runs instead when there are fewer tiles than SMs. In the same image. */
+    /* Optional: runs instead when over a quarter of the SMs would be idle. In the same image. */
     const struct gp_gemm_kernel *smaller;
 };
 
