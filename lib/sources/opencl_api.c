@@ -63,6 +63,7 @@ static int32_t list_platforms(const struct gp_opencl *cl, struct gp_cl_list *lis
 
         platform->id = ids[list->count];
         platform->error = list_devices(cl, platform);
+        list->total += platform->count;
     }
     free(ids);
     return status;

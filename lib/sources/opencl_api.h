@@ -132,6 +132,7 @@ struct gp_cl_listed_platform {
 struct gp_cl_list {
     uint32_t count;
     struct gp_cl_listed_platform *platforms;
+    int64_t total; /* devices */
 };
 
 /* On failure `error` says why. The library is never closed. */

@@ -1,0 +1,134 @@
+/* The twins of memory.cu. A work-group streams one contiguous chunk. */
+#include "device.cl"
+
+#include "memory.h"
+
+#define CHUNK(STREAM) (GP_##STREAM##_THREADS * GP_##STREAM##_DEPTH)
+#define CHUNK_START(STREAM) ((ulong)get_group_id(0) * CHUNK(STREAM))
+
+/* Vectors in one access: a cache line on a processor. */
+#if GROUP == 1
+#define RUN 4
+#define WIDTH 16
+#else
+#define RUN 1
+#define WIDTH 4
+#endif
+typedef VECTOR(uint, WIDTH) words;
+typedef VECTOR(float, WIDTH) reals;
+
+/* The accesses of a whole chunk, which need no test of the bounds. */
+#define EACH_RUN(i, STREAM) \
+    for (size_t step = 0, i = CHUNK_START(STREAM) / RUN + get_local_id(0); \
+         step < CHUNK(STREAM) / RUN / GROUP; step++, i += GROUP)
+
+/* The vectors of a chunk, whole or not. */
+#define EACH_VECTOR(i, STREAM, count) \
+    for (ulong i = CHUNK_START(STREAM) + get_local_id(0), \
+               end = min(CHUNK_START(STREAM) + CHUNK(STREAM), count); \
+         i < end; i += GROUP)
+
+#define IS_WHOLE(STREAM, count) (CHUNK_START(STREAM) + CHUNK(STREAM) <= (count))
+
+static inline uint4 to_words(union gp_vector vector)
+{
+    return (uint4)(vector.words[0], vector.words[1], vector.words[2], vector.words[3]);
+}
+
+KERNEL void memory_read(__global uint *sums, ulong count, __global const uint4 *in)
+{
+    __local uint partial[GROUP];
+    uint4 lanes = 0;
+
+    if (IS_WHOLE(READ, count)) {
+        words wide = 0;
+
+        EACH_RUN(i, READ)
+        wide += ((__global const words *)in)[i];
+#if RUN == 1
+        lanes = wide;
+#else
+        lanes = wide.lo.lo + wide.lo.hi + wide.hi.lo + wide.hi.hi;
+#endif
+    } else {
+        EACH_VECTOR(i, READ, count)
+        lanes += in[i];
+    }
+
+    uint sum = lanes.x + lanes.y + lanes.z + lanes.w;
+
+    SUM_OVER_GROUP(sum, partial);
+    if (get_local_id(0) == 0 && CHUNK_START(READ) < count)
+        sums[get_group_id(0)] = sum;
+}
+
+KERNEL void memory_write(__global uint4 *out, ulong count, uint seed)
+{
+    EACH_VECTOR(i, WRITE, count)
+    out[i] = to_words(gp_pattern(seed, i));
+}
+
+KERNEL void memory_copy(__global uint4 *restrict out, ulong count,
+                        __global const uint4 *restrict in)
+{
+    if (IS_WHOLE(COPY, count)) {
+        EACH_RUN(i, COPY)
+        ((__global words *)out)[i] = ((__global const words *)in)[i];
+    } else {
+        EACH_VECTOR(i, COPY, count)
+        out[i] = in[i];
+    }
+}
+
+KERNEL void memory_triad(__global float4 *restrict out, ulong count,
+                         __global const float4 *restrict first,
+                         __global const float4 *restrict second)
+{
+    if (IS_WHOLE(TRIAD, count)) {
+        EACH_RUN(i, TRIAD)
+        ((__global reals *)out)[i] =
+            ((__global const reals *)first)[i] + 0.5f * ((__global const reals *)second)[i];
+    } else {
+        EACH_VECTOR(i, TRIAD, count)
+        out[i] = first[i] + 0.5f * second[i];
+    }
+}
+
+/* Counts the right results, so that a check which never ran cannot pass. */
+KERNEL void memory_check(__global uint *tallies, __global const uint *out, ulong results,
+                         ulong count, uint stream)
+{
+    __local uint partial[GROUP];
+    uint right = 0;
+
+    EACH_OF_MY_SHARE(i, results)
+    {
+        if (stream == GP_STREAM_READ)
+            right += out[i] == gp_read_result(i, count);
+        else
+            right += all(((__global const uint4 *)out)[i] == to_words(gp_stream_result(stream, i)));
+    }
+    SUM_OVER_GROUP(right, partial);
+    if (get_local_id(0) == 0)
+        tallies[get_group_id(0)] = right;
+}
+
+KERNEL void chase_link(__global uint *nodes, uint mask)
+{
+    EACH_OF_MY_SHARE(position, (ulong)mask + 1)
+    nodes[(ulong)gp_chase_node(position, mask) * GP_CHASE_NODE_WORDS] =
+        gp_chase_node(position + 1, mask);
+}
+
+/* These two run as a single work-item. */
+__kernel void chase_walk(__global uint *end, __global const uint *nodes, uint node, uint steps)
+{
+    while (steps--)
+        node = nodes[(ulong)node * GP_CHASE_NODE_WORDS];
+    *end = node;
+}
+
+__kernel void launch_echo(__global uint *out, uint value)
+{
+    *out = value;
+}
