@@ -50,7 +50,7 @@ static void encode(unsigned char *array, size_t index, struct gp_gemm_format for
 
         memcpy(&bits, &magnitude, sizeof(bits));
         bits = (bits - ((1023 - bias) << 52)) >> (52 - fraction_bits);
-        bits |= (uint64_t)(value < 0) << (8 * format.bytes - 1);
+        bits |= (uint64_t)(value < 0) << format.exponent_bits << fraction_bits;
     }
     for (size_t byte = 0; byte < format.bytes; byte++)
         array[index * format.bytes + byte] = (unsigned char)(bits >> 8 * byte);
@@ -62,7 +62,7 @@ void gp_peak_make_data(const struct gp_peak_product *product, unsigned char *a, 
     const struct gp_peak_numbers *numbers = product->numbers;
     const size_t rows = product->rows, columns = product->columns, depth = product->depth;
     const int64_t rounds = product->rounds;
-    int32_t a_total[MOST_A_ELEMENTS], b_column[GP_PEAK_TENSOR_DEPTH_BYTES];
+    int32_t a_total[MOST_A_ELEMENTS] = {0}, b_column[GP_PEAK_TENSOR_DEPTH_BYTES];
 
     for (size_t i = 0; i < rows * depth; i++) {
         const int32_t a0 = random_odd(SEED_A, i, numbers->largest_a);
