@@ -26,6 +26,7 @@ include docs/docs.am
 include tests/tests.am
 include lib/bench/bench.am
 include tests/bench.am
+include tests/core.am
 
 ## A fragment for each part that brings its own sources, programs, pages and tests.
 include lib/sources/nvml.am

@@ -45,7 +45,7 @@ CUresult (*peer)(int *, int, int) = cuDeviceCanAccessPeer;
 END
     } >check.c
     [ "$(grep -c _Static_assert check.c)" -gt 10 ]
-    expect 0 $CC -Werror -I"$toolkit/include" -fsyntax-only check.c
+    expect 0 compile -Werror -I"$toolkit/include" -fsyntax-only check.c
 }
 
 # A feature, whether ptxas takes the instruction exactly where the hardware has it or also

@@ -36,15 +36,22 @@ bool gp_record_holds(const gpuprobe_record *record, enum gp_key key)
 static void set(gpuprobe_record *record, enum gp_key key, struct gp_value value)
 {
     gp_unset(record, key);
-    if (value.owned && !value.text)
-        record->out_of_memory = true;
-    else
-        record->values[key] = value;
+    record->values[key] = value;
+}
+
+/* Takes over `data`, which is NULL if it could not be allocated. */
+static void set_owned(gpuprobe_record *record, enum gp_key key, uint8_t state, void *data,
+                      size_t count)
+{
+    set(record, key,
+        (struct gp_value){data ? state : GP_UNSET, data != NULL, (uint32_t)count, {0}});
+    record->values[key].text = data;
+    record->out_of_memory |= !data;
 }
 
 static void set_copy(gpuprobe_record *record, enum gp_key key, uint8_t state, const char *text)
 {
-    set(record, key, (struct gp_value){state, true, 0, {.text = gp_duplicate_utf8(text)}});
+    set_owned(record, key, state, gp_duplicate_utf8(text), 0);
 }
 
 void gp_set_bool(gpuprobe_record *record, enum gp_key key, bool value)
@@ -97,7 +104,7 @@ void gp_set_series(gpuprobe_record *record, enum gp_key key, const double *point
 
     if (copy && count)
         memcpy(copy, points, count * 2 * sizeof *copy);
-    set(record, key, (struct gp_value){GP_KNOWN, true, (uint32_t)count, {.points = copy}});
+    set_owned(record, key, GP_KNOWN, copy, count);
 }
 
 void gp_set_unknown(gpuprobe_record *record, enum gp_key key, const char *format, ...)

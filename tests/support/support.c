@@ -165,6 +165,14 @@ enum gpuprobe_verdict verdict_of(const gpuprobe_snapshot *snapshot, int device,
     return verdict;
 }
 
+void skip_suite(const char *why)
+{
+    printf("1..0 # SKIP %s\n", why);
+    rmdir(suite_folder);
+    fflush(stdout);
+    _exit(EXIT_SUCCESS);
+}
+
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
 {
     (void)info, (void)kind, (void)place;
@@ -182,7 +190,8 @@ int main(int count, char **arguments)
 
     for (int i = 0; i < COUNT(outside); i++)
         unsetenv(outside[i]);
-    setenv("GPUPROBE_HELPER", TEST_BUILD "/gpuprobe-helper", 1);
+    /* Under an emulator the helper is a script that starts it. */
+    setenv("GPUPROBE_HELPER", TEST_BUILD "/gpuprobe-helper", !getenv("TEST_EMULATED"));
     if (!mkdtemp(suite_folder) || chmod(suite_folder, 0755) != 0)
         return EXIT_FAILURE;
     tcase_set_timeout(tests, 120);

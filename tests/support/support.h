@@ -12,6 +12,9 @@
 /* Each suite defines this; support.c has main. */
 void add_tests(TCase *tests);
 
+/* For add_tests, where the whole suite cannot run. */
+_Noreturn void skip_suite(const char *why);
+
 #define assert_ok(call) \
     do { \
         int status_ = (call); \

@@ -29,6 +29,13 @@ needs() {
     done
 }
 
+# The C compiler of the build, which may be several words.
+compile() {
+    local words
+    read -ra words <<<"$CC"
+    "${words[@]}" "$@"
+}
+
 # expect STATUS COMMAND...: leaves what it printed in the files out and err.
 expect() {
     local wanted=$1 status=0
