@@ -3,7 +3,7 @@
  *
  * A block streams one short, contiguous chunk and ends. Blocks start in order, so the accesses in
  * flight stay within a narrow window of addresses and DRAM pages stay open. In a grid-stride loop
- * the blocks drift apart, which costs several per cent.
+ * the blocks drift apart. The block sizes are the best that an H100 and an H200 have in common.
  */
 #include "vector.cuh"
 
@@ -14,7 +14,7 @@ static __device__ __forceinline__ uint64_t block_index()
 }
 
 /* All loads are issued before the first is used. Past the end they give zeroes. */
-template <int threads, int depth>
+template <int threads, gp_vector (*read)(const uint4 *), int depth>
 static __device__ __forceinline__ void load_chunk(gp_vector (&vectors)[depth], const uint4 *in,
                                                   uint64_t count)
 {
@@ -22,7 +22,7 @@ static __device__ __forceinline__ void load_chunk(gp_vector (&vectors)[depth], c
 
 #pragma unroll
     for (int i = 0; i < depth; i++)
-        vectors[i] = first + i * threads < count ? load(in + first + i * threads) : gp_vector{};
+        vectors[i] = first + i * threads < count ? read(in + first + i * threads) : gp_vector{};
 }
 
 template <int threads, int depth, typename Source>
@@ -73,7 +73,7 @@ GP_KERNEL void __launch_bounds__(GP_READ_THREADS)
     gp_vector vectors[GP_READ_DEPTH];
     uint32_t sum = 0;
 
-    load_chunk<GP_READ_THREADS>(vectors, in, count);
+    load_chunk<GP_READ_THREADS, load_once>(vectors, in, count);
 #pragma unroll
     for (int i = 0; i < GP_READ_DEPTH; i++)
         sum += gp_vector_sum(vectors[i]);
@@ -94,7 +94,7 @@ GP_KERNEL void __launch_bounds__(GP_COPY_THREADS)
 {
     gp_vector vectors[GP_COPY_DEPTH];
 
-    load_chunk<GP_COPY_THREADS>(vectors, in, count);
+    load_chunk<GP_COPY_THREADS, load_beside_stores>(vectors, in, count);
     store_chunk<GP_COPY_THREADS, GP_COPY_DEPTH>(out, count,
                                                 [&](int i, uint64_t) { return vectors[i]; });
 }
@@ -104,8 +104,8 @@ GP_KERNEL void __launch_bounds__(GP_TRIAD_THREADS)
 {
     gp_vector a[GP_TRIAD_DEPTH], b[GP_TRIAD_DEPTH];
 
-    load_chunk<GP_TRIAD_THREADS>(a, first, count);
-    load_chunk<GP_TRIAD_THREADS>(b, second, count);
+    load_chunk<GP_TRIAD_THREADS, load_beside_stores>(a, first, count);
+    load_chunk<GP_TRIAD_THREADS, load_beside_stores>(b, second, count);
     store_chunk<GP_TRIAD_THREADS, GP_TRIAD_DEPTH>(
         out, count, [&](int i, uint64_t) { return gp_triad(a[i], b[i]); });
 }

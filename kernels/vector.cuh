@@ -4,19 +4,33 @@
 
 #include "memory.h"
 
-#define GP_VECTOR_LOAD(name, instruction) \
+#define GP_VECTOR_LOAD(name, instruction, ending) \
     static __device__ __forceinline__ gp_vector name(const uint4 *address) \
     { \
         gp_vector vector; \
-        asm volatile(instruction ".v4.u32 {%0, %1, %2, %3}, [%4];" \
+        asm volatile(instruction ".v4.u32 {%0, %1, %2, %3}, [%4]" ending \
                      : "=r"(vector.words[0]), "=r"(vector.words[1]), "=r"(vector.words[2]), \
                        "=r"(vector.words[3]) \
                      : "l"(address)); \
         return vector; \
     }
 
-GP_VECTOR_LOAD(load, "ld.global")
-GP_VECTOR_LOAD(load_past_l1, "ld.global.cg")
+GP_VECTOR_LOAD(load, "ld.global", ";")
+GP_VECTOR_LOAD(load_past_l1, "ld.global.cg", ";")
+
+#if !GP_PORTABLE && __CUDA_ARCH__ >= 800
+GP_VECTOR_LOAD(load_once, "ld.global.nc.L1::no_allocate", ";")
+
+/* For a kernel that also writes: with these lines evicted last, L2 gives up written ones first. */
+GP_VECTOR_LOAD(load_beside_stores,
+               "{ .reg .b64 policy;\n"
+               "createpolicy.fractional.L2::evict_last.b64 policy;\n"
+               "ld.global.L2::cache_hint",
+               ", policy; }")
+#else
+GP_VECTOR_LOAD(load_once, "ld.global", ";")
+GP_VECTOR_LOAD(load_beside_stores, "ld.global", ";")
+#endif
 
 static __device__ __forceinline__ void store(uint4 *address, gp_vector vector)
 {
