@@ -29,6 +29,7 @@ struct gp_target {
     unsigned sm_count;
     unsigned threads_per_sm;
     unsigned threads_per_block;
+    unsigned fixed_block; /* threads that the back end gives a block, whatever a launch asks for */
     unsigned fp32_per_sm; /* lanes */
     unsigned fp64_per_sm;
     unsigned tensor_per_sm;    /* dense fp16 operations per clock */
@@ -199,5 +200,6 @@ struct gp_backend {
 };
 
 extern const struct gp_backend gp_cuda_backend;
+extern const struct gp_backend gp_opencl_backend;
 
 #endif

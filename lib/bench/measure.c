@@ -51,6 +51,9 @@ static double prepare(struct gp_run *run, const struct gp_plan *plan)
         run->benchmark->prepare(run);
     run->host_timed |= plan->host_timing;
     gp_run_finish(run);
+    /* OpenCL may put off compiling a kernel, and backing a buffer, until their first use. */
+    if (!run->target->cc)
+        gp_sample_time(run, 1);
     return gp_sample_time(run, 1);
 }
 
@@ -64,7 +67,9 @@ static void describe(const struct gp_run *run, struct gp_result *result)
     result->peak = run->peak > 0 ? run->peak : run->peak_per_clock * clock;
     result->size = run->size;
     memcpy(result->shape, run->shape, sizeof(result->shape));
-    result->threads_per_block = run->threads_per_block;
+    result->threads_per_block = run->threads_per_block > 1 && run->target->fixed_block
+                                    ? run->target->fixed_block
+                                    : run->threads_per_block;
 }
 
 /* A default size shrinks while a launch is too long, or while memory turns out to be short. */

@@ -30,6 +30,7 @@ struct memory_state {
 const struct gp_variant gp_memory_variants[] = {
     {.name = "tuned", .image = "memory.fatbin", .minimum_cc = 75},
     {.name = "portable", .image = "memory.ptx", .minimum_cc = 20},
+    {.name = "opencl", .image = "memory.cl"},
     {0},
 };
 
@@ -55,7 +56,8 @@ static uint64_t preferred_size(const struct gp_run *run, unsigned buffers)
 {
     const double reach = run->target->memory_bandwidth * LONGEST_PASS / buffers;
     const uint64_t largest = run->request.quick ? GIB : 4 * GIB;
-    uint64_t size = reach > 0 ? (uint64_t)reach : GIB / 4;
+    uint64_t size =
+        reach > 0 ? (uint64_t)reach : GIB / 4 + run->target->sm_count * (GIB / 64) / buffers;
 
     if (size < 8 * run->target->l2_size)
         size = 8 * run->target->l2_size;

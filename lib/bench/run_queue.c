@@ -45,13 +45,18 @@ struct gp_kernel gp_run_kernel_from(struct gp_run *run, const char *const *image
     struct gp_session *session = run->session;
     struct gp_kernel kernel = {.shared_bytes = shared_bytes};
 
-    for (; *images && gp_run_ok(run); images++) {
-        void *module = gp_run_module(run, *images);
+    if (!gp_run_ok(run))
+        return (struct gp_kernel){0};
+    for (; *images; images++) {
+        void *module;
 
+        if (!gp_backend_accepts(session->backend, *images))
+            continue;
+        if (session->fault->outcome == GP_OUTCOME_UNSUPPORTED)
+            session->fault->outcome = GP_OUTCOME_OK;
+        module = gp_run_module(run, *images);
         if (module && session->backend->find_kernel(session, module, name, &kernel))
             return kernel;
-        if (images[1] && session->fault->outcome == GP_OUTCOME_UNSUPPORTED)
-            session->fault->outcome = GP_OUTCOME_OK;
     }
     return (struct gp_kernel){0};
 }

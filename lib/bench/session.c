@@ -2,6 +2,7 @@
 #include "bench/bench.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "facts/architectures.h"
 
@@ -42,8 +43,11 @@ static struct gp_target describe(const gpuprobe_record *device)
 bool gp_session_open(struct gp_session *session, const gpuprobe_record *device, int ordinal,
                      struct gp_fault *fault)
 {
-    *session = (struct gp_session){
-        .backend = &gp_cuda_backend, .fault = fault, .target = describe(device)};
+    const bool is_opencl = strcmp(gp_string(device, GP_KEY_PROBE_BACKEND, ""), "opencl") == 0;
+
+    *session = (struct gp_session){.backend = is_opencl ? &gp_opencl_backend : &gp_cuda_backend,
+                                   .fault = fault,
+                                   .target = describe(device)};
     session->target.ordinal = ordinal;
     if (session->target.sm_count == 0)
         return gp_fault_set(fault, GP_OUTCOME_ERROR, "sm.count is unknown: %s",
