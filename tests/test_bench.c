@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <math.h>
 
+#include "standin/nvml/use_nvml.h"
+
 #define MIB (1 << 20)
 #define assert_near(value, expected) ck_assert_double_eq_tol(value, expected, 2e-3 * (expected))
 
@@ -303,6 +305,30 @@ START_TEST(each_pair_of_devices_is_measured)
 }
 END_TEST
 
+/* Eight lanes of 32 GT/s, less the 128b/130b code. */
+START_TEST(with_nvml_a_transfer_has_a_share_of_the_link_and_a_check_warns)
+{
+    static const char *const subjects[] = {"transfer.h2d", "pcie.width", "throttle",
+                                           "persistence_mode"};
+    gpuprobe_findings *findings;
+    const char *subject;
+
+    use_standin("h200");
+    use_nvml("a0", "CurrPcieLinkWidth=8 PersistenceMode=0 CurrentClocksEventReasons=64");
+    assert_near(result_number(measure("transfer.h2d size=1MB"), "transfer.h2d", "of_peak"),
+                1e6 / 0.005 / (32e9 * 128 / 130));
+    ck_assert_int_eq(gpuprobe_bench_check(bench_of("transfer.h2d"), options_of(NULL), &findings),
+                     GPUPROBE_ERROR_UNKNOWN);
+    ck_assert_int_eq(gpuprobe_findings_worst(findings), GPUPROBE_SEVERITY_WARNING);
+    ck_assert_uint_eq(gpuprobe_findings_count(findings), COUNT(subjects));
+    for (size_t i = 0; i < COUNT(subjects); i++) {
+        assert_ok(gpuprobe_finding_text(findings, i, "subject", &subject));
+        assert_contains(subject, subjects[i]);
+    }
+    gpuprobe_findings_free(findings);
+}
+END_TEST
+
 static bool stop_at_d2h(void *data, int device, const char *benchmark, double done)
 {
     double *last = data;
@@ -419,6 +445,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_sweep_takes_a_list_and_write_combined_memory);
     tcase_add_test(tests, a_sustained_load_is_checked_all_along);
     tcase_add_test(tests, each_pair_of_devices_is_measured);
+    tcase_add_test(tests, with_nvml_a_transfer_has_a_share_of_the_link_and_a_check_warns);
     tcase_add_test(tests, progress_can_cancel_and_keeps_what_finished);
     tcase_add_test(tests, bad_settings_are_refused_by_name);
     tcase_add_loop_test(tests, any_failing_driver_call_leaves_no_handle_and_no_false_figure, 0,

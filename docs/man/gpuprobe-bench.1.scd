@@ -51,7 +51,7 @@ or SIGTERM stops the run and prints what has finished.
 	Sweep over these sizes.
 
 *--kernel* _name_
-	Use this variant: *wgmma*, *mma*, *tuned* or *portable*. A benchmark
+	Use this variant: *wgmma*, *mma*, *tuned*, *portable* or *opencl*. A benchmark
 	without it is reported as unsupported.
 
 *--write-combined*

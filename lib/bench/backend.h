@@ -101,7 +101,6 @@ struct gp_launch {
     uint32_t grid[3]; /* in blocks */
     uint32_t block[3];
     uint32_t cluster[3]; /* all zero for no cluster, or for one fixed by __cluster_dims__ */
-    bool overlap; /* programmatic dependent launch: the kernel must use griddepcontrol.wait */
     struct gp_argument arguments[GP_MAX_ARGUMENTS];
 };
 

@@ -57,11 +57,12 @@ static uint32_t volume(const uint32_t dimensions[3])
 
 static struct gp_cuda_launch_config configure(struct gp_session *session,
                                               const struct gp_launch *launch,
-                                              struct gp_cuda_launch_attribute attributes[2])
+                                              struct gp_cuda_launch_attribute *attribute)
 {
     struct gp_cuda_launch_config config = {.shared_bytes = launch->kernel.shared_bytes,
                                            .stream = gp_cuda(session)->streams[GP_QUEUE_MAIN],
-                                           .attributes = attributes};
+                                           .attributes = attribute,
+                                           .attribute_count = launch->cluster[0] != 0};
     const uint32_t *cluster = launch->cluster;
 
     for (int i = 0; i < 3; i++) {
@@ -69,19 +70,16 @@ static struct gp_cuda_launch_config configure(struct gp_session *session,
         config.block[i] = extent(launch->block[i]);
     }
     if (cluster[0])
-        attributes[config.attribute_count++] = (struct gp_cuda_launch_attribute){
+        *attribute = (struct gp_cuda_launch_attribute){
             .id = GP_CU_LAUNCH_CLUSTER,
             .value = {cluster[0], extent(cluster[1]), extent(cluster[2])}};
-    if (launch->overlap)
-        attributes[config.attribute_count++] =
-            (struct gp_cuda_launch_attribute){.id = GP_CU_LAUNCH_OVERLAP, .value = {1}};
     return config;
 }
 
 bool gp_cuda_launch(struct gp_session *session, const struct gp_launch *launch)
 {
-    struct gp_cuda_launch_attribute attributes[2];
-    const struct gp_cuda_launch_config config = configure(session, launch, attributes);
+    struct gp_cuda_launch_attribute attribute;
+    const struct gp_cuda_launch_config config = configure(session, launch, &attribute);
     void *arguments[GP_MAX_ARGUMENTS];
 
     for (int i = 0; i < GP_MAX_ARGUMENTS; i++)
@@ -99,15 +97,14 @@ bool gp_cuda_resident_blocks(struct gp_session *session, const struct gp_launch 
                              uint32_t *blocks)
 {
     struct gp_cuda_session *cuda = gp_cuda(session);
-    struct gp_cuda_launch_attribute attributes[2];
-    struct gp_cuda_launch_config config = configure(session, launch, attributes);
+    struct gp_cuda_launch_attribute attribute;
+    struct gp_cuda_launch_config config = configure(session, launch, &attribute);
     int count = 1;
 
     if (launch->cluster[0]) {
         if (!cuda->cuOccupancyMaxActiveClusters)
             return lacks(session, "cuOccupancyMaxActiveClusters");
-        memcpy(config.grid, attributes[0].value, sizeof(config.grid));
-        config.attribute_count = 1;
+        memcpy(config.grid, attribute.value, sizeof(config.grid));
         if (!GP_CUDA_CALL(session, cuOccupancyMaxActiveClusters, &count, launch->kernel.handle,
                           &config))
             return false;
