@@ -4,9 +4,11 @@
  * is stuck in the kernel. The answer comes back in a file in memory, which needs neither an exit
  * status (the caller's SIGCHLD handling may take that) nor a reader on a pipe.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +17,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/library.h"
 #include "base/text.h"
 #include "model/json.h"
 #include "probe/helper.h"
@@ -30,6 +31,23 @@ static bool exists_beside(char *file, const char *relative, char *path)
     return access(path, X_OK) == 0;
 }
 
+/*
+ * The shared object that holds this code. The name that dladdr gives may be relative to a folder
+ * that the caller has since left, and for a static program it is merely argv[0].
+ */
+static bool find_own_library(char *file)
+{
+    char folder[PATH_MAX], name[PATH_MAX];
+    struct link_map *object = NULL;
+    Dl_info info;
+
+    if (!dladdr1(gp_level_names, &info, (void **)&object, RTLD_DL_LINKMAP) || !*object->l_name ||
+        dlinfo(object, RTLD_DI_ORIGIN, folder) != 0)
+        return false;
+    gp_format(name, sizeof name, "%s/%s", folder, basename(object->l_name));
+    return realpath(name, file) != NULL;
+}
+
 /* Beside the shared library, then beside a static program, then where it was installed. */
 static void find_helper(char *path)
 {
@@ -38,8 +56,7 @@ static void find_helper(char *path)
 
     if (chosen && *chosen)
         gp_format(path, PATH_MAX, "%s", chosen);
-    else if (!(gp_library_path(gp_level_names, file) &&
-               exists_beside(file, HELPER_IN_LIBDIR, path)) &&
+    else if (!(find_own_library(file) && exists_beside(file, HELPER_IN_LIBDIR, path)) &&
              !(realpath("/proc/self/exe", file) &&
                exists_beside(file, "/../lib" HELPER_IN_LIBDIR, path)))
         gp_format(path, PATH_MAX, "%s", GP_LIBDIR HELPER_IN_LIBDIR);
@@ -88,20 +105,25 @@ static int run_helper(const char *const *arguments, char **text, size_t *size)
 
 static int read_answer(const char *text, size_t size, double timeout, struct gp_isolated *result)
 {
-    if (text[0] == '{')
-        return gp_snapshot_parse(text, size, "the helper's answer", &result->snapshot);
+    if (text[0] == '{') {
+        int status = gp_snapshot_parse(text, size, "the helper's answer", &result->snapshot);
+
+        /* An answer that was cut short is no fault of the caller's input. */
+        return status == GPUPROBE_ERROR_SYNTAX ? GPUPROBE_ERROR_UNKNOWN : status;
+    }
     if (gp_starts_with_word(text, GP_HELPER_FAILED))
         return gp_fail(GPUPROBE_ERROR_UNKNOWN, "the isolated probe %s", text);
     if (gp_same_word(text, GP_HELPER_TIMEOUT)) {
         result->status = "timeout";
         gp_format(result->message, sizeof result->message,
-                  "the driver did not answer within %g s: see \"dmesg\" for Xid lines; a hung "
-                  "driver needs a reboot",
+                  "the driver did not answer within %g s" GP_FIX_MARK
+                  "run \"sudo dmesg | grep Xid\"; a hung driver needs a reboot",
                   timeout);
     } else {
         result->status = "crashed";
         gp_format(result->message, sizeof result->message,
-                  "the probe crashed (%.60s): see \"dmesg\", and reinstall the driver",
+                  "the probe crashed (%.60s)" GP_FIX_MARK
+                  "run \"sudo dmesg | grep NVRM\", and reinstall the driver",
                   size ? text : "the helper ended without an answer");
     }
     return GPUPROBE_OK;

@@ -1,9 +1,14 @@
-/* The steps of a probe. This folder alone calls the sources. */
+/* The steps of a probe. Only this folder and the doctor call the sources. */
 #ifndef GP_PROBE_PROBE_H
 #define GP_PROBE_PROBE_H
 
 #include "model/options.h"
 #include "sources/sources.h"
+
+/* After a failure, probe.message is the cause, this mark, and what to do. */
+#define GP_FIX_MARK "; fix: "
+#define GP_FIX_MISSING_NODE \
+    "run \"sudo nvidia-modprobe -u -c=0\", and pass the node into a container"
 
 /* Sets cuda.status, probe.message and device_count from what the driver did. */
 void gp_judge_cuda(gpuprobe_snapshot *snapshot, const struct gp_cuda_attempt *attempt,

@@ -43,6 +43,15 @@ static bool is_nvidia_gpu(const char *root, const char *address)
            read_number(root, address, "class") >> 16 == DISPLAY_CLASS;
 }
 
+/* On a vGPU host each GPU has dozens of these. A guest sees its own as a device like any other. */
+static bool is_virtual_function(const char *root, const char *address)
+{
+    char path[PATH_MAX];
+
+    gp_format(path, sizeof path, "%s" PCI_DEVICES "/%s/physfn", root, address);
+    return access(path, F_OK) == 0;
+}
+
 static int by_address(const void *left, const void *right)
 {
     return strcmp(gp_string(*(gpuprobe_record *const *)left, GP_KEY_PCI_ADDRESS, ""),
@@ -65,7 +74,7 @@ static int list(gpuprobe_snapshot *snapshot, const char *root, const char *folde
         gpuprobe_record *device;
 
         if (!gp_pci_address_normalize(entry->d_name, address) ||
-            (filter && !is_nvidia_gpu(root, address)))
+            (filter && (!is_nvidia_gpu(root, address) || is_virtual_function(root, address))))
             continue;
         device = gp_snapshot_add_device(snapshot);
         if (device)

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -23,6 +24,29 @@ static bool look_at(struct gp_nodes *nodes, const char *root, const char *node)
     return true;
 }
 
+static void advise(struct gp_nodes *nodes, const char *root)
+{
+    const mode_t group_access = S_IRGRP | S_IWGRP;
+    char path[PATH_MAX];
+    struct stat node;
+
+    gp_format(path, sizeof path, "%s%s", root, nodes->denied);
+    if (nodes->error == EPERM)
+        gp_format(nodes->fix, sizeof nodes->fix,
+                  "restart the container, whose device rules forbid the node");
+    else if (nodes->tegra)
+        gp_format(nodes->fix, sizeof nodes->fix,
+                  "join the video group with \"sudo usermod -aG video $USER\", and log in again");
+    /* Nobody should be told to join root's group. */
+    else if (stat(path, &node) == 0 && node.st_gid != 0 &&
+             (node.st_mode & group_access) == group_access)
+        gp_format(nodes->fix, sizeof nodes->fix,
+                  "join its group with \"sudo usermod -aG %ju $USER\", and log in again",
+                  (uintmax_t)node.st_gid);
+    else
+        gp_format(nodes->fix, sizeof nodes->fix, "run \"sudo chmod a+rw %s\"", nodes->denied);
+}
+
 void gp_read_nodes(struct gp_nodes *nodes, const char *root)
 {
     struct gp_nodes gpus = {0};
@@ -42,7 +66,10 @@ void gp_read_nodes(struct gp_nodes *nodes, const char *root)
         struct gp_nodes one = {0};
 
         gp_format(node, sizeof node, "/dev/nvidia%u", minor);
-        one_usable = look_at(&one, root, node) && !one.error;
+        if (!look_at(&one, root, node))
+            continue;
+        nodes->gpu = true;
+        one_usable = !one.error;
         if (!gpus.error)
             gpus = one;
     }
@@ -50,4 +77,6 @@ void gp_read_nodes(struct gp_nodes *nodes, const char *root)
         nodes->error = gpus.error;
         gp_format(nodes->denied, sizeof nodes->denied, "%s", gpus.denied);
     }
+    if (nodes->error)
+        advise(nodes, root);
 }

@@ -41,11 +41,13 @@ void gp_read_gpu_information(gpuprobe_record *device, const char *root);
 /* What /dev shows, learnt without opening anything there. */
 struct gp_nodes {
     bool control; /* /dev/nvidiactl */
+    bool gpu;     /* some /dev/nvidiaN */
     bool uvm;
     bool tegra;
     bool wsl;
     char denied[32]; /* the first node that this process may not use, or "" */
     int error;       /* why not */
+    char fix[160];
 };
 void gp_read_nodes(struct gp_nodes *nodes, const char *root);
 
