@@ -4,6 +4,7 @@
 
 #include "bench/measure.h"
 #include "model/benchmarks.h"
+#include "model/findings.h"
 #include "model/record.h"
 
 struct gpuprobe_bench {
@@ -35,5 +36,9 @@ void gp_result_store(gpuprobe_record *device, enum gp_bench_id id, const struct 
                      bool sustained);
 /* The rate, or the time for a latency. */
 double gp_result_figure(enum gp_bench_id id, const struct gp_result *result);
+
+/* Warns of a narrowed link, throttling and persistence mode. `place` gives host and device. */
+void gp_check_set_up(gpuprobe_findings *findings, const gpuprobe_record *device,
+                     struct gp_finding place);
 
 #endif

@@ -130,27 +130,32 @@ static void judge_benchmark(struct judge *judge, enum gp_bench_id id)
     }
 }
 
-static void judge_set_up(struct judge *judge)
+static struct gp_finding warning(struct gp_finding place, const char *subject, const char *fix)
 {
-    const gpuprobe_record *device = judge->device;
+    place.severity = GPUPROBE_SEVERITY_WARNING;
+    place.subject = subject;
+    place.fix = fix;
+    return place;
+}
+
+void gp_check_set_up(gpuprobe_findings *findings, const gpuprobe_record *device,
+                     struct gp_finding place)
+{
     const int width = (int)gp_integer(device, GP_KEY_PCIE_WIDTH, 0);
     const int most = (int)gp_integer(device, GP_KEY_PCIE_MAX_WIDTH, 0);
 
     if (width > 0 && width < most)
-        gp_findings_add(judge->findings,
-                        finding(judge, GPUPROBE_SEVERITY_WARNING, "pcie.width",
+        gp_findings_add(findings,
+                        warning(place, "pcie.width",
                                 "Reseat the card, or move it to a slot with all its lanes"),
                         "the link is x%d, and could be x%d", width, most);
     if (gp_bool(device, GP_KEY_THROTTLE_ACTIVE, false))
-        gp_findings_add(judge->findings,
-                        finding(judge, GPUPROBE_SEVERITY_WARNING, "throttle.active",
-                                "Check the cooling and the power supply"),
+        gp_findings_add(findings,
+                        warning(place, "throttle.active", "Check the cooling and the power supply"),
                         "the clocks are held down: %s",
                         gp_string(device, GP_KEY_THROTTLE_REASONS, "no reason is given"));
     if (!gp_bool(device, GP_KEY_PERSISTENCE_MODE, true))
-        gp_findings_add(judge->findings,
-                        finding(judge, GPUPROBE_SEVERITY_WARNING, "persistence_mode",
-                                "Start nvidia-persistenced"),
+        gp_findings_add(findings, warning(place, "persistence_mode", "Start nvidia-persistenced"),
                         "persistence mode is off, so each program starts the driver anew");
 }
 
@@ -165,7 +170,7 @@ static size_t judge_devices(const gpuprobe_snapshot *snapshot, gpuprobe_findings
         gp_format(judge.label, sizeof judge.label, "device %d",
                   (int)gp_integer(judge.device, GP_KEY_INDEX, 0));
         gp_each_bench(id) judge_benchmark(&judge, id);
-        judge_set_up(&judge);
+        gp_check_set_up(findings, judge.device, finding(&judge, GPUPROBE_SEVERITY_OK, NULL, NULL));
         unjudged += !judge.has_verdict && !judge.is_busy;
     }
     return unjudged;

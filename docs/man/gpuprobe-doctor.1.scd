@@ -1,0 +1,92 @@
+gpuprobe-doctor(1)
+
+# NAME
+
+gpuprobe-doctor - say why CUDA does not work, and what to do
+
+# SYNOPSIS
+
+*gpuprobe-doctor* [_option_...]
+
+# DESCRIPTION
+
+Checks the GPU on the bus, the kernel driver that holds it, the device nodes,
+which libcuda loads, its version against the kernel module's, *cuInit*,
+*CUDA_VISIBLE_DEVICES*, the toolkit against driver and GPU, and *nvcc* on
+*PATH*. It then runs a small kernel on each device and verifies the result. It
+also warns of a narrowed PCIe link, throttling, and persistence mode being off.
+
+Each line is *ok*, *warning* or *failed*. Start with the first failure, which
+gives its cause and its fix: later ones may follow from it. The program changes
+nothing.
+
+# OPTIONS
+
+*--format* _name_
+	*text* (the default), *json* or *json-lines*. *--json* and *--json-lines*
+	say the same.
+
+*--output* _file_
+	Replace _file_ atomically, instead of printing.
+
+*--redact*
+	Leave out UUIDs and the value of *CUDA_VISIBLE_DEVICES*.
+
+*--device* _id_
+	Examine one device: an ordinal, a UUID or a PCI address. An address also
+	finds a GPU that CUDA does not list.
+
+*--probe* _level_
+	*driver* (the default) runs every check. *isolated* survives a driver that
+	hangs or crashes, and runs no kernel. *files* loads no driver, and so cannot
+	prove that CUDA works.
+
+*--from* _file_
+	Examine what *gpuprobe-info --json* saved; *-* is standard input. Device
+	nodes, *PATH* and the kernel are not checked.
+
+*--sysroot* _directory_
+	Look there for /proc, /sys, /etc, /dev, the toolkit, the installed libcuda
+	and the folders of *PATH*. The libcuda that is loaded is still this
+	machine's.
+
+*--timeout* _seconds_
+	Give up after this long (default 30).
+
+*--backend* _name_
+	Only *cuda* can be diagnosed.
+
+*-h*, *--help*, *--version*
+	Print the usage, or the version.
+
+# EXIT STATUS
+
+*0*
+	No check failed. There may be warnings.
+
+*1*
+	A check failed. At the isolated level that includes a driver that hangs or
+	crashes.
+
+*2*
+	Bad usage or bad input.
+
+*3*
+	Cannot tell: the program itself ran out of time, or could not tell which
+	device was meant.
+
+# ENVIRONMENT
+
+*CUDA_HOME*, *CUDA_PATH*
+	Where the toolkit is looked for first.
+
+*GPUPROBE_SNAPSHOT*
+	The same as *--from*.
+
+*NO_COLOR*
+	Turns colour off.
+
+# SEE ALSO
+
+*gpuprobe-info*(1), *gpuprobe-bench*(1), and troubleshooting.md in the package's
+documentation, which lists every check with its causes and fixes.

@@ -1,0 +1,84 @@
+/* Gathers the evidence for a diagnosis, and runs the checks over it. */
+#include "base/text.h"
+#include "doctor/exam.h"
+
+#define SOURCES (GP_EVERY_SOURCE & ~(uint32_t)(GP_SOURCE_CUDART | GP_SOURCE_PEERS))
+
+/* The driver goes first, since cuInit may load the modules and make the nodes. */
+static int gather(const gpuprobe_options *options, gpuprobe_snapshot **bus,
+                  gpuprobe_snapshot **cuda)
+{
+    gpuprobe_options whole = *options;
+    int status;
+
+    whole.api = GP_API_CUDA;
+    whole.device.is_set = false;
+    whole.sources = SOURCES;
+    whole.redact = false;
+    status = gpuprobe_probe(&whole, bus);
+    if (status != GPUPROBE_OK || !gp_known(&(*bus)->system, GP_KEY_CUDA_STATUS))
+        return status;
+    *cuda = *bus;
+    if (gp_options_saved(options))
+        return GPUPROBE_OK;
+    whole.level = GP_LEVEL_FILES;
+    /* A hung driver would hang the reader of its files for each GPU too. */
+    if ((*cuda)->count == 0)
+        whole.sources &= ~(uint32_t)GP_SOURCE_IDENTITY;
+    return gpuprobe_probe(&whole, bus);
+}
+
+/* A device that CUDA does not list may still be on the bus, where the checks can tell why. */
+static int choose_device(struct gp_exam *exam, gpuprobe_snapshot *bus, gpuprobe_snapshot *cuda)
+{
+    struct gp_selector selector = exam->options->device;
+    int status;
+
+    if (!cuda)
+        return bus->count > 0 ? gp_selector_apply(&selector, bus) : GPUPROBE_OK;
+    status = gp_selector_apply(&selector, cuda);
+    if (status == GPUPROBE_ERROR_ARGUMENT)
+        return status;
+    exam->works = status == GPUPROBE_OK && cuda->count > 0;
+    if (!exam->works && cuda->count > 0)
+        gp_format(exam->missing, sizeof exam->missing, "%s", gpuprobe_last_message());
+    if (exam->works && selector.is_set &&
+        gp_pci_address_normalize(gp_string(cuda->devices[0], GP_KEY_PCI_ADDRESS, ""),
+                                 selector.text))
+        selector.key = GP_KEY_PCI_ADDRESS;
+    /* With no match, the whole bus is examined. */
+    gp_selector_apply(&selector, bus);
+    return GPUPROBE_OK;
+}
+
+int gpuprobe_diagnose(const gpuprobe_options *options, gpuprobe_findings **findings)
+{
+    struct gp_exam exam = {.options = gp_options_or_default(options)};
+    gpuprobe_snapshot *bus = NULL, *cuda = NULL;
+    int status;
+
+    if (!findings)
+        return gp_fail_null();
+    if (exam.options->api == GP_API_OPENCL)
+        status = gp_fail(GPUPROBE_ERROR_UNSUPPORTED, "only the cuda backend can be diagnosed");
+    else
+        status = gather(exam.options, &bus, &cuda);
+    if (status == GPUPROBE_OK)
+        status = choose_device(&exam, bus, cuda);
+    if (status == GPUPROBE_OK) {
+        exam.findings = gp_findings_new();
+        exam.root = gp_options_saved(exam.options) ? NULL : gp_options_root(exam.options);
+        exam.bus = bus;
+        exam.cuda = cuda;
+        exam.system = cuda ? &cuda->system : &bus->system;
+        gp_examine_hardware(&exam);
+        gp_examine_library(&exam);
+        gp_examine_initialisation(&exam);
+        gp_examine_toolkit(&exam);
+        status = gp_examine_kernel(&exam);
+    }
+    if (bus != cuda)
+        gpuprobe_snapshot_free(bus);
+    gpuprobe_snapshot_free(cuda);
+    return gp_findings_finish(exam.findings, status, findings);
+}

@@ -1,0 +1,50 @@
+/* What the checks of a diagnosis share. */
+#ifndef GP_DOCTOR_EXAM_H
+#define GP_DOCTOR_EXAM_H
+
+#include "model/findings.h"
+#include "model/options.h"
+
+#define GP_OK GPUPROBE_SEVERITY_OK
+#define GP_WARNING GPUPROBE_SEVERITY_WARNING
+#define GP_FAILED GPUPROBE_SEVERITY_FAILED
+
+struct gp_exam {
+    gpuprobe_findings *findings;
+    const gpuprobe_options *options;
+    const char *root;              /* NULL for a saved machine, whose files are not here */
+    const gpuprobe_snapshot *bus;  /* the files level; for a saved machine, what was saved */
+    const gpuprobe_snapshot *cuda; /* NULL if the driver was not asked */
+    const gpuprobe_record *system; /* the fuller of their two */
+    bool works;                    /* CUDA lists a device, and the one that was asked for */
+    char missing[512];             /* why a working CUDA lacks the device that was asked for */
+    const char *subject;
+    char device[GP_PCI_ADDRESS_SIZE]; /* what the next findings are about, or "" */
+};
+
+void gp_exam_begin(struct gp_exam *exam, const char *subject);
+/* Until the next gp_exam_begin, findings name this device: by ordinal, else by PCI address. */
+void gp_exam_focus(struct gp_exam *exam, const gpuprobe_record *device);
+
+#define gp_exam_report(exam, level, advice, ...) \
+    gp_findings_add((exam)->findings, \
+                    (struct gp_finding){.severity = (level), \
+                                        .subject = (exam)->subject, \
+                                        .device = (exam)->device, \
+                                        .fix = (advice)}, \
+                    __VA_ARGS__)
+
+bool gp_exam_has_failed(const struct gp_exam *exam);
+bool gp_exam_status_is(const struct gp_exam *exam, const char *status);
+
+/* Reports why the probe failed. The fix is left out where an earlier check has a better one. */
+void gp_exam_report_status(struct gp_exam *exam, bool with_fix);
+
+/* The checks, from the hardware up. */
+void gp_examine_hardware(struct gp_exam *exam);
+void gp_examine_library(struct gp_exam *exam);
+void gp_examine_initialisation(struct gp_exam *exam);
+void gp_examine_toolkit(struct gp_exam *exam);
+int gp_examine_kernel(struct gp_exam *exam);
+
+#endif

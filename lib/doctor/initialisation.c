@@ -1,0 +1,83 @@
+/* What cuInit did, and which devices CUDA_VISIBLE_DEVICES left. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "doctor/exam.h"
+
+#define MASK "CUDA_VISIBLE_DEVICES"
+#define UNSET_MASK "run \"unset " MASK "\", or list GPUs that exist, once each"
+
+static void check_init(struct gp_exam *exam)
+{
+    static const char *const of_other_checks[] = {"no_driver",          "stub",   "mismatch",
+                                                  "compat_unsupported", "hidden", NULL};
+
+    gp_exam_begin(exam, "cuInit");
+    if (!exam->cuda)
+        gp_exam_report(exam, GP_WARNING, "run gpuprobe-doctor at the driver level",
+                       "not checked: the driver was not loaded, so CUDA is not proven to work");
+    else if (gp_exam_status_is(exam, "ok"))
+        gp_exam_report(exam, GP_OK, NULL, "%s",
+                       gp_string(exam->system, GP_KEY_PROBE_MESSAGE, "it succeeded"));
+    else if (gp_word_position(of_other_checks, gp_string(exam->system, GP_KEY_CUDA_STATUS, "")) < 0)
+        gp_exam_report_status(exam, !gp_exam_has_failed(exam));
+}
+
+static int64_t count_entries(const char *mask)
+{
+    int64_t count = 0;
+
+    while (*(mask += strspn(mask, ", "))) {
+        mask += strcspn(mask, ",");
+        count++;
+    }
+    return count;
+}
+
+static void check_mask(struct gp_exam *exam)
+{
+    const char *mask =
+        exam->root ? getenv(MASK) : gp_string(exam->system, GP_KEY_CUDA_VISIBLE_DEVICES, NULL);
+    const char *shown = exam->options->redact ? "redacted" : mask;
+    int64_t seen = gp_integer(exam->system, GP_KEY_DEVICE_COUNT, 0);
+
+    gp_exam_begin(exam, MASK);
+    if (gp_exam_status_is(exam, "hidden"))
+        gp_exam_report_status(exam, true);
+    else if (!mask && exam->root)
+        gp_exam_report(exam, GP_OK, NULL, "not set, so it hides nothing");
+    else if (!mask)
+        return;
+    else if (!*mask)
+        gp_exam_report(exam, GP_FAILED, UNSET_MASK, "it is empty, which hides every GPU");
+    else if (!gp_exam_status_is(exam, "ok"))
+        gp_exam_report(exam, GP_WARNING, NULL,
+                       "not checked: only a working driver can apply \"%s\"", shown);
+    else if (count_entries(mask) > seen)
+        gp_exam_report(exam, GP_WARNING, UNSET_MASK,
+                       "\"%s\" has %" PRId64 " entries, but CUDA sees %" PRId64
+                       ": an entry that is no GPU ends the list",
+                       shown, count_entries(mask), seen);
+    else
+        gp_exam_report(exam, GP_OK, NULL, "\"%s\" selects %" PRId64, shown, seen);
+}
+
+static void check_choice(struct gp_exam *exam)
+{
+    bool is_private = exam->options->redact && exam->options->device.key == GP_KEY_UUID;
+
+    gp_exam_begin(exam, "device");
+    if (*exam->missing)
+        gp_exam_report(exam, GP_FAILED, "run gpuprobe-info for the devices that CUDA lists",
+                       "CUDA works, but %s",
+                       is_private ? "lists no device with that UUID" : exam->missing);
+}
+
+void gp_examine_initialisation(struct gp_exam *exam)
+{
+    check_init(exam);
+    check_mask(exam);
+    check_choice(exam);
+}

@@ -1,0 +1,149 @@
+/* Which libcuda loads, what it shadows, and whether it belongs to the kernel module. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "doctor/exam.h"
+
+#define STEM "libcuda.so."
+#define WSL_FOLDER "/usr/lib/wsl/lib"
+
+/* The driver's own libcuda, found without loading it. */
+struct installed {
+    const char *folder; /* NULL if there is none */
+    char path[PATH_MAX];
+    const char *version; /* NULL if the file's name does not say */
+};
+
+static void find_installed(const struct gp_exam *exam, struct installed *copy)
+{
+    /* WSL's and a container runtime's come first: they belong to the host's kernel. */
+    static const char *const folders[] = {
+        WSL_FOLDER,
+        "/usr/local/nvidia/lib64",
+        "/usr/lib/x86_64-linux-gnu",
+        "/usr/lib/aarch64-linux-gnu/nvidia",
+        "/usr/lib/aarch64-linux-gnu/tegra",
+        "/usr/lib/aarch64-linux-gnu",
+        "/usr/lib/arm-linux-gnueabihf/tegra",
+        "/usr/lib/powerpc64le-linux-gnu",
+        "/usr/lib64",
+        "/usr/lib",
+        "/run/opengl-driver/lib",
+    };
+    char link[PATH_MAX];
+
+    for (size_t i = 0; exam->root && i < GP_COUNT(folders) && !copy->folder; i++) {
+        gp_format(link, sizeof link, "%s%s/" STEM "1", exam->root, folders[i]);
+        if (realpath(link, copy->path) && !strstr(copy->path, "/stubs/"))
+            copy->folder = folders[i];
+    }
+    if (copy->folder && gp_glob(STEM "[0-9][0-9]*.*", basename(copy->path)))
+        copy->version = basename(copy->path) + strlen(STEM);
+}
+
+/* False unless both are driver releases: on a Jetson the module may bear the L4T number. */
+static bool compare_with_module(const struct gp_exam *exam, const char *library, int *order)
+{
+    struct gp_version ours, module;
+
+    if (!library || !gp_version_parse(library, &ours) ||
+        !gp_get_version(exam->system, GP_KEY_DRIVER_VERSION, &module) || module.part[0] < 100)
+        return false;
+    *order = gp_version_compare(&ours, &module);
+    return true;
+}
+
+static bool halves_disagree(const struct gp_exam *exam)
+{
+    return gp_exam_status_is(exam, "mismatch") || gp_exam_status_is(exam, "compat_unsupported");
+}
+
+/* True if the copy is another file than the one that failed, and is likely to work. */
+static bool is_shadowed(const struct gp_exam *exam, const struct installed *copy)
+{
+    int order = 0;
+
+    if (!copy->folder ||
+        strcmp(copy->path, gp_string(exam->system, GP_KEY_CUDA_LIBRARY, copy->path)) == 0)
+        return false;
+    if (halves_disagree(exam))
+        return !compare_with_module(exam, copy->version, &order) || order == 0;
+    return gp_exam_status_is(exam, "stub") ||
+           (gp_exam_status_is(exam, "no_device") && strcmp(copy->folder, WSL_FOLDER) == 0);
+}
+
+static const char *kind_of_library(const struct gp_exam *exam)
+{
+    if (gp_exam_status_is(exam, "stub"))
+        return "the toolkit's stub ";
+    return strstr(gp_string(exam->system, GP_KEY_CUDA_LIBRARY, ""), "/compat") ? "the compat copy "
+                                                                               : "";
+}
+
+/* Returns whether it found a library shadowed. */
+static bool check_loading(struct gp_exam *exam, const struct installed *copy)
+{
+    const char *loaded = gp_string(exam->system, GP_KEY_CUDA_LIBRARY, NULL);
+    bool shadowed = is_shadowed(exam, copy);
+    char fix[256] = "";
+
+    gp_exam_begin(exam, "libcuda");
+    if (copy->folder)
+        gp_format(fix, sizeof fix,
+                  "run \"export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
+                  copy->folder);
+    if (shadowed)
+        gp_exam_report(exam, GP_FAILED, fix, "%s%s shadows the driver's own %s",
+                       kind_of_library(exam), loaded, copy->path);
+    else if (gp_exam_status_is(exam, "no_driver") && copy->folder)
+        gp_exam_report(exam, GP_FAILED, fix, "%s is installed, but does not load (%s)", copy->path,
+                       gp_reason(exam->system, GP_KEY_CUDA_LIBRARY));
+    else if (gp_exam_status_is(exam, "no_driver") || gp_exam_status_is(exam, "stub"))
+        gp_exam_report_status(exam, true);
+    else if (loaded)
+        gp_exam_report(exam, GP_OK, NULL, "%s%s, for CUDA %s", kind_of_library(exam), loaded,
+                       gp_string(exam->system, GP_KEY_CUDA_DRIVER_VERSION, "of unknown version"));
+    else if (copy->folder)
+        gp_exam_report(exam, GP_OK, NULL, "%s is installed", copy->path);
+    else if (exam->root)
+        gp_exam_report(exam, GP_WARNING, "unless the loader finds it elsewhere, install the driver",
+                       "there is no " STEM "1 in the usual folders");
+    return shadowed;
+}
+
+static void check_versions(struct gp_exam *exam, const char *library, bool shadowed)
+{
+    const char *module = gp_string(exam->system, GP_KEY_DRIVER_VERSION, "");
+    bool is_compat = *kind_of_library(exam) != '\0';
+    int order;
+
+    gp_exam_begin(exam, "driver_version");
+    if (halves_disagree(exam))
+        gp_exam_report_status(exam, !shadowed);
+    else if (!compare_with_module(exam, library, &order))
+        return;
+    else if (order == 0)
+        gp_exam_report(exam, GP_OK, NULL, "the kernel module and libcuda are both %s", module);
+    else if (is_compat && order > 0)
+        gp_exam_report(exam, GP_OK, NULL,
+                       "libcuda %s gives forward compatibility on the kernel module %s", library,
+                       module);
+    else
+        gp_exam_report(exam, GP_WARNING,
+                       is_compat ? "take the compat folder off the loader's path"
+                                 : "if the driver was upgraded, reboot",
+                       "the kernel module is %s, but libcuda is %s", module, library);
+}
+
+void gp_examine_library(struct gp_exam *exam)
+{
+    struct installed copy = {0};
+    const char *version = gp_string(exam->system, GP_KEY_CUDA_LIBRARY_VERSION, NULL);
+
+    find_installed(exam, &copy);
+    if (!gp_known(exam->system, GP_KEY_CUDA_LIBRARY))
+        version = copy.version;
+    check_versions(exam, version, check_loading(exam, &copy));
+}

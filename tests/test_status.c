@@ -1,0 +1,181 @@
+/* Every value of cuda.status. timeout and crashed are in test_isolated.c. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/roots.h"
+
+static bool device_rules_forbid;
+
+/* Stands in for a control group, which a test cannot set up. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+__attribute__((visibility("default"))) int faccessat(int folder, const char *path, int mode,
+                                                     int flags)
+{
+    if (device_rules_forbid && strstr(path, "/dev/nvidiactl")) {
+        errno = EPERM;
+        return -1;
+    }
+    return ((int (*)(int, const char *, int, int))dlsym(RTLD_NEXT, "faccessat"))(folder, path, mode,
+                                                                                 flags);
+}
+
+static void assert_status(const gpuprobe_snapshot *snapshot, const char *status, const char *words)
+{
+    ck_assert_str_eq(system_value(snapshot, "cuda.status"), status);
+    assert_contains(system_value(snapshot, "probe.message"), words);
+    assert_contains(system_value(snapshot, "probe.message"), "; fix: ");
+    ck_assert_str_eq(system_value(snapshot, "device_count"), "0");
+    ck_assert_int_eq(verdict_of(snapshot, GPUPROBE_ANY_DEVICE, "cc >= 1.0"), GPUPROBE_NO);
+}
+
+static const struct {
+    const char *code, *status, *words;
+} codes[] = {
+    {"34", "stub", "only for linking"},
+    {"100", "no_device", "CUDA_ERROR_NO_DEVICE"},
+    {"800", "permission", "/dev/nvidia*"},
+    {"802", "not_ready", "Fabric Manager"},
+    {"803", "mismatch", "kernel module " RELEASE},
+    {"804", "compat_unsupported", "cuda-compat"},
+    {"999", "uvm", "rmmod nvidia_uvm"},
+    {"101", "error", "error 101"},
+    {"304", "error", "error 304"},
+    {"12345", "error", "error 12345"},
+};
+
+START_TEST(each_error_of_the_driver_has_its_status_at_both_levels)
+{
+    const gpuprobe_snapshot *snapshot;
+
+    put_healthy_machine();
+    setenv("STANDIN_INIT", codes[_i / 2].code, 1);
+    use_standin("h200");
+    snapshot = probe_with(options_of("probe", _i % 2 ? "isolated" : "driver", NULL));
+    assert_status(snapshot, codes[_i / 2].status, codes[_i / 2].words);
+    ck_assert_str_eq(system_value(snapshot, "cuda.error_code"), codes[_i / 2].code);
+}
+END_TEST
+
+START_TEST(a_library_that_does_not_load_is_no_driver_in_the_loaders_words)
+{
+    hide_libcuda();
+    assert_status(probe_with(options_of("probe", "isolated", NULL)), "no_driver",
+                  "/broken/libcuda.so.1");
+}
+END_TEST
+
+static const struct {
+    const char *mask, *machines, *status;
+} masks[] = {
+    {"", "h200", "hidden"},    {"-1", "h200", "hidden"},  {"1", "h200", "hidden"},
+    {"5,0", "h200", "hidden"}, {"abc", "h200", "hidden"}, {"all", "h200", "hidden"},
+    {"0,0", "h200", "hidden"}, {"0,5", "h200", "ok"},     {"0,", "h200", "ok"},
+    {" 0", "h200", "ok"},      {"0", "", "no_device"},    {"0,1", "", "no_device"},
+};
+
+START_TEST(the_mask_is_blamed_only_where_it_can_be_the_cause)
+{
+    const gpuprobe_snapshot *snapshot;
+
+    setenv("CUDA_VISIBLE_DEVICES", masks[_i].mask, 1);
+    use_standin(masks[_i].machines);
+    snapshot = probe();
+    ck_assert_str_eq(system_value(snapshot, "cuda.status"), masks[_i].status);
+    ck_assert_str_eq(system_value(snapshot, "cuda.visible_devices"), masks[_i].mask);
+}
+END_TEST
+
+START_TEST(a_refused_node_is_named_whatever_the_driver_makes_of_it)
+{
+    static const char *const nodes[] = {"/dev/nvidiactl", "/dev/nvidia0", "/dev/nvidia-uvm"};
+    static const char *const answers[] = {"100", "304", "999"};
+
+    put_nodes();
+    ck_assert_int_eq(chmod(rooted(nodes[_i]), 0), 0);
+    setenv("STANDIN_INIT", answers[_i], 1);
+    use_standin("h200");
+    drop_privileges();
+    assert_status(probe(), "permission", nodes[_i]);
+    assert_status(probe(), "permission", "Permission denied");
+    regain_privileges();
+}
+END_TEST
+
+START_TEST(the_gpus_of_other_jobs_are_no_fault_of_permission)
+{
+    put_nodes();
+    ck_assert_int_eq(chmod(rooted("/dev/nvidia0"), 0), 0);
+    ck_assert_int_eq(chmod(put_file("/dev/nvidia3", "%s", ""), 0666), 0);
+    setenv("CUDA_VISIBLE_DEVICES", "3", 1);
+    use_standin("h200");
+    drop_privileges();
+    assert_status(probe(), "hidden", "selects no GPU");
+    regain_privileges();
+}
+END_TEST
+
+START_TEST(dropped_device_rules_are_told_from_file_modes_and_can_come_back)
+{
+    put_healthy_machine();
+    setenv("STANDIN_INIT", "100", 1);
+    use_standin("h200");
+    device_rules_forbid = true;
+    assert_status(probe(), "permission", "/dev/nvidiactl: Operation not permitted");
+    assert_contains(first_failure(diagnosis(options_of(NULL))), "restart the container");
+    device_rules_forbid = false;
+    unsetenv("STANDIN_INIT");
+    ck_assert_str_eq(system_value(probe(), "cuda.status"), "ok");
+}
+END_TEST
+
+START_TEST(uvm_is_not_blamed_where_there_is_none)
+{
+    ck_assert_int_eq(chmod(put_file(_i ? "/dev/dxg" : "/dev/nvmap", "%s", ""), 0666), 0);
+    setenv("STANDIN_INIT", "999", 1);
+    use_standin("h200");
+    assert_status(probe(), "error", "error 999");
+}
+END_TEST
+
+static bool is_forked_and_cannot_tell(void)
+{
+    const gpuprobe_snapshot *snapshot = probe();
+
+    return strcmp(system_value(snapshot, "cuda.status"), "forked") == 0 &&
+           verdict_of(snapshot, GPUPROBE_ANY_DEVICE, "cc >= 1.0") == GPUPROBE_CANNOT_TELL &&
+           strcmp(system_value(probe_with(options_of("probe", "isolated", NULL)), "cuda.status"),
+                  "ok") == 0;
+}
+
+START_TEST(a_forked_child_cannot_tell_until_it_probes_apart)
+{
+    use_standin("h200");
+    ck_assert_str_eq(system_value(probe(), "cuda.status"), "ok");
+    ck_assert(in_a_child(is_forked_and_cannot_tell));
+}
+END_TEST
+
+START_TEST(error_3_in_a_process_that_never_forked_is_not_blamed_on_a_fork)
+{
+    setenv("STANDIN_INIT", "3", 1);
+    use_standin("h200");
+    assert_status(probe_with(options_of("probe", "isolated", NULL)), "error", "error 3");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, each_error_of_the_driver_has_its_status_at_both_levels, 0,
+                        2 * COUNT(codes));
+    tcase_add_test(tests, a_library_that_does_not_load_is_no_driver_in_the_loaders_words);
+    tcase_add_loop_test(tests, the_mask_is_blamed_only_where_it_can_be_the_cause, 0, COUNT(masks));
+    tcase_add_loop_test(tests, a_refused_node_is_named_whatever_the_driver_makes_of_it, 0, 3);
+    tcase_add_test(tests, the_gpus_of_other_jobs_are_no_fault_of_permission);
+    tcase_add_test(tests, dropped_device_rules_are_told_from_file_modes_and_can_come_back);
+    tcase_add_loop_test(tests, uvm_is_not_blamed_where_there_is_none, 0, 2);
+    tcase_add_test(tests, a_forked_child_cannot_tell_until_it_probes_apart);
+    tcase_add_test(tests, error_3_in_a_process_that_never_forked_is_not_blamed_on_a_fork);
+}
