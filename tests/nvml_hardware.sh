@@ -24,7 +24,7 @@ clock.current_memory clocks.mem 1000000 0
 clock.max_sm clocks.max.sm 1000000 0'
 
 # Our key, and its label in "nvidia-smi -q", after the heading if it has one.
-words='
+labels='
 brand Product Brand
 board.serial Serial Number
 board.part_number Board Part Number
@@ -85,7 +85,7 @@ test_words_agree_with_nvidia_smi() {
         # CUDA calls ECC off where NVML says that it does not apply.
         [ "${value,,}" = "${theirs,,}" ] || [ "$key $value $theirs" = "ecc.enabled false N/A" ] ||
             fail "$key differs"
-    done <<<"${words#?}"
+    done <<<"${labels#?}"
 }
 
 test_throttle_reasons_agree_with_nvidia_smi() {

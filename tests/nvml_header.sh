@@ -7,13 +7,13 @@ compile() {
     local compiler
     read -ra compiler <<<"$CC"
     "${compiler[@]}" -std=gnu11 -Wno-deprecated-declarations -fsyntax-only -I"$TEST_SOURCE/lib" \
-        -I"${CUDA_HOME:-/usr/local/cuda}/include" -x c -
+        -I"${CUDA_HOME:-/usr/local/cuda}/include" -x c "$1"
 }
 
 test_the_declarations_agree_with_the_header() {
-    printf '#include <nvml.h>\nnvmlC2cModeInfo_v1_t mode;\n' | compile 2>/dev/null ||
-        skip "no nvml.h of CUDA 12.3 or later is installed"
-    compile <<'END'
+    printf '#include <nvml.h>\nnvmlC2cModeInfo_v1_t mode;\n' | compile - 2>/dev/null ||
+        skip "nvml.h is not installed, or is older than C2C mode"
+    compile - <<'END'
 #include <nvml.h>
 #include <stddef.h>
 #include "sources/nvml_calls.h"

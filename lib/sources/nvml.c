@@ -153,34 +153,37 @@ static bool is_absent(unsigned code)
     return code == GP_NVML_ERROR_NOT_SUPPORTED || code == GP_NVML_ERROR_FUNCTION_NOT_FOUND;
 }
 
-static void read_free_memory(const struct query *query)
+static bool lacks_free_memory(const gpuprobe_record *device)
 {
-    gpuprobe_record *device = query->device;
-    unsigned enabled = 0, pending = 0, code = ASK(query, MigMode, &enabled, &pending);
-    /* Before CUDA 11.4 a slice shows its parent's UUID, and the parent's memory is not its own. */
-    bool is_whole = code == GP_NVML_SUCCESS
-                        ? !enabled
-                        : is_absent(code) || !gp_bool(device, GP_KEY_MIG_SLICE, true);
-    gp_nvml_device owner = query->gpu;
-    gp_nvml_memory memory = {0};
+    return gp_value(device, GP_KEY_MEMORY_FREE)->state == GP_UNSET;
+}
 
-    store(query, GP_KEY_MIG_ENABLED, code, &enabled);
-    store(query, GP_KEY_MIG_PENDING_ENABLED, code, &pending);
-    if (gp_value(device, GP_KEY_MEMORY_FREE)->state != GP_UNSET)
-        return;
-    code = GP_NVML_SUCCESS;
-    if (gp_bool(device, GP_KEY_MIG_SLICE, false)) {
-        code = query->nvml->nvmlDeviceGetHandleByUUID(gp_string(device, GP_KEY_UUID, ""), &owner);
-    } else if (!is_whole) {
-        gp_set_static_reason(device, GP_KEY_MEMORY_FREE,
-                             "the device may be a MIG slice, and the driver does not say which");
-        return;
-    }
+/* `slice` is the UUID of a MIG slice, or NULL for the whole GPU. */
+static void read_free_memory(const struct query *query, const char *slice)
+{
+    gp_nvml_memory memory = {0};
+    gp_nvml_device owner = query->gpu;
+    unsigned code = slice ? query->nvml->nvmlDeviceGetHandleByUUID(slice, &owner) : GP_NVML_SUCCESS;
+
     if (code == GP_NVML_SUCCESS)
         code = CALL(query->nvml->nvmlDeviceGetMemoryInfo, owner, &memory);
     if (code == GP_NVML_SUCCESS && memory.total == 0)
         code = GP_NVML_ERROR_NOT_SUPPORTED;
     store_count(query, GP_KEY_MEMORY_FREE, code, &memory.free);
+}
+
+static void read_mig_mode(const struct query *query)
+{
+    gpuprobe_record *device = query->device;
+    unsigned enabled = 0, pending = 0, code = ASK(query, MigMode, &enabled, &pending);
+
+    store(query, GP_KEY_MIG_ENABLED, code, &enabled);
+    store(query, GP_KEY_MIG_PENDING_ENABLED, code, &pending);
+    /* Before CUDA 11.4 a slice shows its parent's UUID, and the parent's memory is not its own. */
+    if (lacks_free_memory(device) && !is_absent(code) &&
+        gp_bool(device, GP_KEY_MIG_ENABLED, gp_bool(device, GP_KEY_MIG_SLICE, true)))
+        gp_set_static_reason(device, GP_KEY_MEMORY_FREE,
+                             "the device may be a MIG slice, and the driver does not say which");
 }
 
 static void derive_link_rate(gpuprobe_record *device)
@@ -288,6 +291,8 @@ static void read_device(const struct nvml *nvml, gpuprobe_record *device)
         gp_explain_unset(device, GP_SOURCE_NVML, "CUDA gives no UUID to find the GPU by in NVML");
         return;
     }
+    if (lacks_free_memory(device) && gp_bool(device, GP_KEY_MIG_SLICE, false))
+        read_free_memory(&query, gp_string(device, GP_KEY_UUID, ""));
     code = nvml->nvmlDeviceGetHandleByUUID(uuid, &query.gpu);
     if (code != GP_NVML_SUCCESS) {
         gp_explain_unset(device, GP_SOURCE_NVML,
@@ -295,7 +300,9 @@ static void read_device(const struct nvml *nvml, gpuprobe_record *device)
         return;
     }
     read_board(&query);
-    read_free_memory(&query);
+    read_mig_mode(&query);
+    if (lacks_free_memory(device))
+        read_free_memory(&query, NULL);
     read_ecc(&query);
     read_link(&query);
     read_sensors(&query);
