@@ -27,6 +27,7 @@ include tests/tests.am
 include lib/bench/bench.am
 include tests/bench.am
 include tests/core.am
+include tests/faults.am
 
 ## A fragment for each part that brings its own sources, programs, pages and tests.
 include lib/sources/nvml.am

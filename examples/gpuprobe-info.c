@@ -1,3 +1,4 @@
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,7 +22,28 @@ enum {
     ARCH_LIST
 };
 
-static void list_keys(FILE *out)
+/* Held back until it is whole, so that a failure prints nothing. */
+static char *output;
+
+__attribute__((format(printf, 1, 2))) static void add_line(const char *format, ...)
+{
+    char *line, *longer;
+    va_list arguments;
+    int length;
+
+    va_start(arguments, format);
+    length = vasprintf(&line, format, arguments);
+    va_end(arguments);
+    if (length < 0 || asprintf(&longer, "%s%s\n", output ? output : "", line) < 0) {
+        cli_warn("out of memory");
+        exit(CLI_CANNOT_TELL);
+    }
+    free(line);
+    free(output);
+    output = longer;
+}
+
+static int list_keys(void)
 {
     static const char *const types[] = {
         [GPUPROBE_TYPE_BOOL] = "bool",       [GPUPROBE_TYPE_INTEGER] = "integer",
@@ -35,24 +57,25 @@ static void list_keys(FILE *out)
 
     for (size_t i = 0; (key = gpuprobe_key_name(i)); i++) {
         cli_check(gpuprobe_key_describe(key, &type, &per_device, &unit, &meaning));
-        fprintf(out, "%s\t%s\t%s\t%s\t%s\n", key, per_device ? "device" : "system", types[type],
-                *unit ? unit : "-", meaning);
+        add_line("%s\t%s\t%s\t%s\t%s", key, per_device ? "device" : "system", types[type],
+                 *unit ? unit : "-", meaning);
     }
+    return GPUPROBE_OK;
 }
 
-static int put_value(FILE *out, const gpuprobe_record *record, const char *key)
+static int put_value(const gpuprobe_record *record, const char *key)
 {
     char *value;
     int status = gpuprobe_format_value(record, key, &value);
 
     if (status == GPUPROBE_OK)
-        fprintf(out, "%s\n", value);
+        add_line("%s", value);
     gpuprobe_free(value);
     return status;
 }
 
 /* One unknown value fails them all, or the lines would no longer match the devices. */
-static int get(FILE *out, const char *key)
+static int get(const char *key)
 {
     gpuprobe_snapshot *snapshot;
     const char *why = "none was found";
@@ -65,9 +88,9 @@ static int get(FILE *out, const char *key)
     snapshot = cli_probe();
     count = gpuprobe_snapshot_device_count(snapshot);
     if (!per_device)
-        status = put_value(out, gpuprobe_snapshot_system(snapshot), key);
+        status = put_value(gpuprobe_snapshot_system(snapshot), key);
     for (size_t i = 0; per_device && i < count && status == GPUPROBE_OK; i++)
-        status = put_value(out, gpuprobe_snapshot_device(snapshot, i), key);
+        status = put_value(gpuprobe_snapshot_device(snapshot, i), key);
     if (per_device && count == 0) {
         gpuprobe_get_text(gpuprobe_snapshot_system(snapshot), "probe.message", &why);
         cli_warn("no device: %s", why);
@@ -79,37 +102,43 @@ static int get(FILE *out, const char *key)
     return status;
 }
 
-static int describe(FILE *out, const char *arch_style, bool all)
+static int list_architectures(const char *style)
+{
+    gpuprobe_snapshot *snapshot;
+    char *list;
+    int status;
+
+    cli_check(gpuprobe_options_want(cli.options, "cc"));
+    snapshot = cli_probe();
+    status = gpuprobe_arch_list(snapshot, style, &list);
+    if (status == GPUPROBE_OK)
+        add_line("%s", list);
+    else
+        cli_warn("%s", gpuprobe_last_message());
+    gpuprobe_free(list);
+    gpuprobe_snapshot_free(snapshot);
+    return status;
+}
+
+static int describe(bool all)
 {
     gpuprobe_snapshot *snapshot;
     int64_t count;
     char *text;
     int status;
 
-    if (arch_style)
-        cli_check(gpuprobe_options_want(cli.options, "cc"));
-    else if (cli.format == GPUPROBE_FORMAT_TEXT && !all)
+    if (cli.format == GPUPROBE_FORMAT_TEXT && !all)
         cli_check(gpuprobe_options_want_summary(cli.options));
     snapshot = cli_probe();
-    if (arch_style)
-        status = gpuprobe_arch_list(snapshot, arch_style, &text);
-    else
-        status = gpuprobe_snapshot_format(
-            snapshot, cli.format, cli_color_flag() | (all ? GPUPROBE_SHOW_ALL_KEYS : 0), &text);
-    if (status == GPUPROBE_OK)
-        fprintf(out, arch_style ? "%s\n" : "%s", text);
-    else
+    status = gpuprobe_snapshot_format(snapshot, cli.format,
+                                      cli_color_flag() | (all ? GPUPROBE_SHOW_ALL_KEYS : 0), &text);
+    if (status == GPUPROBE_OK && gpuprobe_snapshot_device_count(snapshot) == 0)
+        status = gpuprobe_get_integer(gpuprobe_snapshot_system(snapshot), "device_count", &count);
+    if (status != GPUPROBE_OK)
         cli_warn("%s", gpuprobe_last_message());
-
-    /* After a timeout the report is still worth printing, but it is no answer. */
-    if (status == GPUPROBE_OK && gpuprobe_snapshot_device_count(snapshot) == 0 &&
-        gpuprobe_get_integer(gpuprobe_snapshot_system(snapshot), "device_count", &count) !=
-            GPUPROBE_OK) {
-        cli_warn("%s", gpuprobe_last_message());
-        status = GPUPROBE_ERROR_UNKNOWN;
-        if (!cli.output)
-            cli_write(text);
-    }
+    /* After a timeout the report is still worth printing, but not worth a good file. */
+    if (status == GPUPROBE_OK || (text && !cli.output))
+        cli_write(text);
     gpuprobe_free(text);
     gpuprobe_snapshot_free(snapshot);
     return status;
@@ -127,11 +156,8 @@ int main(int count, char **arguments)
         CLI_BASIC_OPTIONS,
         {0},
     };
-    int option, job = 0, status = GPUPROBE_OK;
+    int option, job = 0, status;
     const char *value = NULL;
-    char *text = NULL;
-    size_t size;
-    FILE *out;
 
     cli_start("gpuprobe-info");
     while ((option = cli_next_option(count, arguments, "ah", options, help, NULL)) != -1) {
@@ -145,19 +171,14 @@ int main(int count, char **arguments)
     if (job >= CLI_OWN && cli.format != GPUPROBE_FORMAT_TEXT)
         cli_usage_error("--get, --list-keys and --arch-list print plain text only");
 
-    /* Held back until it is whole, so that a failure prints nothing. */
-    out = open_memstream(&text, &size);
-    if (out && job == LIST_KEYS)
-        list_keys(out);
-    else if (out)
-        status = job == GET ? get(out, value)
-                            : describe(out, job == ARCH_LIST ? value : NULL, job == 'a');
-    if (!out || (ferror(out) | fclose(out)) || !text) {
-        cli_warn("out of memory");
-        status = GPUPROBE_ERROR_MEMORY;
-    }
-    if (status == GPUPROBE_OK)
-        cli_write(text);
-    free(text);
+    if (job == LIST_KEYS)
+        status = list_keys();
+    else if (job == GET)
+        status = get(value);
+    else
+        status = job == ARCH_LIST ? list_architectures(value) : describe(job == 'a');
+    if (status == GPUPROBE_OK && output)
+        cli_write(output);
+    free(output);
     return cli_finish(cli_exit_status(status));
 }

@@ -164,16 +164,9 @@ END_TEST
 
 START_TEST(an_old_cudart_is_known_by_its_file_name)
 {
-    const char *copy = put_file("/libcudart.so.11.8.89", "%s", "");
-    FILE *from = fopen(TEST_BUILD "/tests/standin/.libs/libcudart.so.12", "re"),
-         *to = fopen(copy, "we");
+    const char *copy = copy_built("tests/standin/.libs/libcudart.so.12", "/libcudart.so.11.8.89");
     int major, minor;
 
-    ck_assert(from && to);
-    for (int byte; (byte = fgetc(from)) != EOF;)
-        fputc(byte, to);
-    fclose(from);
-    fclose(to);
     ck_assert_ptr_nonnull(dlopen(copy, RTLD_NOW));
     assert_ok(gpuprobe_cuda_runtime_version(&major, &minor));
     ck_assert_int_eq(major * 100 + minor, 1108);

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -12,10 +13,29 @@ static locale_t c_locale(void)
     return newlocale(LC_ALL_MASK, "C", (locale_t)0);
 }
 
+/* Not open_memstream: when memory runs out, glibc's drops text and flags no error. */
+static ssize_t append(void *cookie, const char *bytes, size_t size)
+{
+    struct gp_text *text = cookie;
+
+    if (text->size + size >= text->capacity) {
+        char *larger = realloc(text->data, 2 * (text->size + size) + 1);
+
+        if (!larger)
+            return 0;
+        text->data = larger;
+        text->capacity = 2 * (text->size + size) + 1;
+    }
+    memcpy(text->data + text->size, bytes, size);
+    text->size += size;
+    text->data[text->size] = '\0';
+    return (ssize_t)size;
+}
+
 int gp_text_begin(struct gp_text *text)
 {
     *text = (struct gp_text){0};
-    text->out = open_memstream(&text->data, &text->size);
+    text->out = fopencookie(text, "w", (cookie_io_functions_t){.write = append});
     if (!text->out)
         return gp_fail_memory();
     text->previous = uselocale(c_locale());
@@ -28,6 +48,7 @@ int gp_text_end(struct gp_text *text, int status, char **result)
 
     failed |= fclose(text->out) != 0;
     uselocale(text->previous);
+    append(text, "", 0);
     if (status == GPUPROBE_OK && (failed || !text->data))
         status = gp_fail_memory();
     if (status != GPUPROBE_OK) {
@@ -97,7 +118,7 @@ int gp_word_position(const char *const *words, const char *word)
     return -1;
 }
 
-/* Jansson is the judge, since it has to accept the text later. */
+/* Jansson is the judge, since it has to accept the text later. Out of memory, it says no. */
 static bool is_utf8(const char *text)
 {
     const char *ascii_end = text;
@@ -116,9 +137,10 @@ char *gp_duplicate_utf8(const char *text)
 {
     char *copy, *end;
 
+    errno = 0;
     if (is_utf8(text))
         return strdup(text);
-    copy = end = malloc(strlen(text) * 4 + 1);
+    copy = end = errno == ENOMEM ? NULL : malloc(strlen(text) * 4 + 1);
     if (!copy)
         return NULL;
     for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++)

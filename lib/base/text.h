@@ -16,6 +16,7 @@ struct gp_text {
     FILE *out;
     char *data;
     size_t size;
+    size_t capacity;
     locale_t previous;
 };
 

@@ -90,7 +90,7 @@ static bool merge_foreign(json_t *object, json_t *foreign)
         json_t *own = json_object_get(object, name);
 
         if (!own)
-            ok &= json_object_set_new(object, name, json_deep_copy(value)) == 0;
+            ok &= json_object_set(object, name, value) == 0;
         else if (json_is_object(own))
             ok &= merge_foreign(own, value);
     }

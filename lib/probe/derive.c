@@ -81,7 +81,10 @@ static void derive_arithmetic(gpuprobe_record *device, const struct gp_architect
         return;
     fp32 = gp_number(device, GP_KEY_PEAK_FP32, 0);
 
-    /* Products of one capability differ, so the driver's ratio goes before the table's. */
+    /* Products of one capability differ, so the table serves only a driver without the ratio. */
+    if (strcmp(gp_reason(device, GP_KEY_PEAK_FP32_TO_FP64_RATIO), GP_NOT_REPORTED) != 0 &&
+        !has(device, GP_KEY_PEAK_FP64, GP_KEY_PEAK_FP32_TO_FP64_RATIO))
+        return;
     if (ratio > 0 && architecture->fp64_lanes != 0)
         set_count(device, GP_KEY_PEAK_FP64, fp32 / ratio);
     else if ((architecture->cc == 20 || architecture->cc == 35) &&

@@ -75,7 +75,7 @@ static const struct {
 static bool answered(gpuprobe_record *record, enum gp_key key, int code)
 {
     if (code == MISSING || code == GP_CUDA_ERROR_INVALID_VALUE)
-        gp_set_reason(record, key, "this driver does not report it");
+        gp_set_static_reason(record, key, GP_NOT_REPORTED);
     else if (code != GP_CUDA_SUCCESS)
         gp_set_unknown(record, key, "the driver's query failed with error %d", code);
     return code == GP_CUDA_SUCCESS;
@@ -158,12 +158,15 @@ static void set_uuid(gpuprobe_record *device, enum gp_key key, const char *kind,
 static void read_uuid(const struct driver *driver, gpuprobe_record *device, int handle)
 {
     unsigned char gpu[UUID_BYTES] = {0}, slice[UUID_BYTES] = {0};
+    int code = CALL(driver->get_gpu_uuid, gpu, handle);
     bool is_slice;
 
-    if (!answered(device, GP_KEY_UUID, CALL(driver->get_gpu_uuid, gpu, handle)))
+    if (code == GP_CUDA_SUCCESS && driver->get_slice_uuid)
+        code = driver->get_slice_uuid(slice, handle);
+    if (!answered(device, GP_KEY_UUID, code))
         return;
     set_uuid(device, GP_KEY_UUID, "GPU", gpu);
-    if (!answered(device, GP_KEY_MIG_SLICE, CALL(driver->get_slice_uuid, slice, handle)))
+    if (!driver->get_slice_uuid)
         return;
     is_slice = memcmp(gpu, slice, UUID_BYTES) != 0;
     gp_set_bool(device, GP_KEY_MIG_SLICE, is_slice);

@@ -7,6 +7,9 @@
 
 #include "model/snapshot.h"
 
+/* The reason for a value that an old driver lacks, as against one whose query failed. */
+#define GP_NOT_REPORTED "this driver does not report it"
+
 void gp_read_host(gpuprobe_record *system);
 void gp_read_driver_version(gpuprobe_record *system, const char *root);
 void gp_read_toolkit(gpuprobe_record *system, const char *root);

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <jansson.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -51,7 +52,7 @@ static unsigned from_header(const char *text)
     return release >= 1000 && release < 100000 ? (unsigned)release : 0;
 }
 
-static unsigned release_in(const char *folder, char *text)
+static unsigned release_in(const char *folder, char *text, bool *out_of_memory)
 {
     static const struct {
         const char *path;
@@ -64,8 +65,12 @@ static unsigned release_in(const char *folder, char *text)
     unsigned release = 0;
 
     for (size_t i = 0; i < GP_COUNT(files) && !release; i++) {
-        if (gp_read_start(folder, files[i].path, text, START_BYTES) == 0)
-            release = files[i].read(text);
+        if (gp_read_start(folder, files[i].path, text, START_BYTES) != 0)
+            continue;
+        /* Jansson may carry on after a failed allocation, with a digit missing. */
+        errno = 0;
+        release = files[i].read(text);
+        *out_of_memory |= errno == ENOMEM;
     }
     return release;
 }
@@ -87,7 +92,7 @@ void gp_read_toolkit(gpuprobe_record *system, const char *root)
         if (!places[i] || !*places[i])
             continue;
         gp_format(folder, sizeof folder, "%s%s", root, places[i]);
-        release = release_in(folder, text);
+        release = release_in(folder, text, &system->out_of_memory);
         if (release) {
             gp_set_cuda_version(system, GP_KEY_TOOLKIT_VERSION, release);
             gp_set_text(system, GP_KEY_TOOLKIT_PATH, places[i]);

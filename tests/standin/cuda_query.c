@@ -70,6 +70,12 @@ STANDIN_API(cuDeviceCanAccessPeer, (int *can, int device, int peer))
     return 0;
 }
 
+STANDIN_API(cuGetErrorString, (int code, const char **text))
+{
+    *text = code == 2 ? "out of memory" : NULL;
+    return *text ? 0 : 1;
+}
+
 #ifndef STANDIN_OLD
 STANDIN_API(cuDeviceGetUuid, (unsigned char *uuid, int device))
 {
@@ -87,7 +93,10 @@ STANDIN_API(cuDeviceGetUuid_v2, (unsigned char *uuid, int device))
 
 STANDIN_API(cuGetErrorName, (int code, const char **name))
 {
-    *name = code == 100 ? "CUDA_ERROR_NO_DEVICE" : (code == 999 ? "CUDA_ERROR_UNKNOWN" : NULL);
+    static const char *const names[1000] = {
+        [100] = "CUDA_ERROR_NO_DEVICE", [999] = "CUDA_ERROR_UNKNOWN"};
+
+    *name = code >= 0 && code < 1000 ? names[code] : NULL;
     return *name ? 0 : 1;
 }
 #endif

@@ -76,6 +76,22 @@ const char *put_file(const char *path, const char *format, ...)
     return full;
 }
 
+const char *copy_built(const char *built, const char *path)
+{
+    const char *copy = put_file(path, "%s", "");
+    char full[PATH_MAX];
+    FILE *from, *to = fopen(copy, "we");
+
+    snprintf(full, sizeof full, TEST_BUILD "/%s", built);
+    from = fopen(full, "re");
+    ck_assert_msg(from && to, "cannot copy %s", full);
+    for (int byte; (byte = fgetc(from)) != EOF;)
+        fputc(byte, to);
+    fclose(from);
+    ck_assert_int_eq(fclose(to), 0);
+    return copy;
+}
+
 const char *h200_with(const char *lines)
 {
     static unsigned count;

@@ -46,6 +46,8 @@ const char *root(void);
 /* Writes a file under root(), making its folders. Returns its path, valid for eight more calls. */
 const char *put_file(const char *path, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+/* Copies a file of the build tree to `path` under root(), as put_file does. */
+const char *copy_built(const char *built, const char *path);
 /* A machine for use_standin: the recorded H200, changed by these lines. */
 const char *h200_with(const char *lines);
 /* Puts a device under root()'s /sys/bus/pci/devices. `driver` may be NULL. */

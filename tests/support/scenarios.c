@@ -1,0 +1,135 @@
+#include "scenarios.h"
+
+#include <stdio.h>
+
+#include "table.h"
+
+/* Runs the call unless an earlier one failed. */
+#define THEN(call) (status = status == GPUPROBE_OK ? (call) : status)
+
+static const char *saved;
+static char saved_path[256];
+
+void *set_scene(void)
+{
+    char machines[512];
+    void *driver;
+
+    /* Little memory, so that the emulated kernels are quick. */
+    snprintf(machines, sizeof machines, "%s:tesla-k20c", h200_with("memory 67108864"));
+    driver = use_standin(machines);
+    load_built("tests/standin/.libs/libcudart.so.12");
+    put_pci_device("0000:00:06.0", 0x10de, 0x2335, 0x030200, "nvidia");
+    put_file("/proc/driver/nvidia/gpus/0000:00:06.0/information", "Model: \t NVIDIA H200\n");
+    put_file("/proc/driver/nvidia/version", "%s", read_data("driver-version/open.txt"));
+    put_file("/usr/local/cuda/version.json", "{\"cuda\": {\"version\": \"12.4.1\"}}");
+    saved = "{\"schema\": 1, \"later\": 1, \"system\": {\"host\": {\"name\": \"n\\u00e9\"}}, "
+            "\"devices\": [{\"name\": "
+            "\"A100\", \"cc\": \"8.0\", \"later\": {\"a\": null}, \"cores\": null, \"unknown\": "
+            "{\"later.a\": \"b\"}, "
+            "\"peer\": {\"access\": [\"a\", \"b\"]}, \"bench\": {\"memory\": {\"read\": "
+            "{\"status\": \"ok\", \"rate\": 2e12, "
+            "\"sweep\": [[1, 2.5]]}}}}]}";
+    snprintf(saved_path, sizeof saved_path, "%s", put_file("/saved.json", "%s", saved));
+    return driver;
+}
+
+static int new_options(const char *level, gpuprobe_options **options)
+{
+    int status = gpuprobe_options_new(options);
+
+    THEN(gpuprobe_options_set(*options, "sysroot", root()));
+    THEN(gpuprobe_options_set(*options, "probe", level));
+    return status;
+}
+
+static int describe(const char *level, char **text)
+{
+    gpuprobe_options *options = NULL;
+    gpuprobe_snapshot *snapshot = NULL;
+    int status = new_options(level, &options);
+
+    THEN(gpuprobe_probe(options, &snapshot));
+    THEN(gpuprobe_snapshot_format(snapshot, GPUPROBE_FORMAT_TEXT, 0, text));
+    gpuprobe_snapshot_free(snapshot);
+    gpuprobe_options_free(options);
+    return status;
+}
+
+static int describe_from_driver(char **text)
+{
+    return describe("driver", text);
+}
+
+static int describe_from_files(char **text)
+{
+    return describe("files", text);
+}
+
+static int convert(enum gpuprobe_format format, char **text)
+{
+    gpuprobe_options *options = NULL;
+    gpuprobe_snapshot *snapshot = NULL;
+    int status = new_options("driver", &options);
+
+    THEN(gpuprobe_options_set(options, "from", saved_path));
+    THEN(gpuprobe_probe(options, &snapshot));
+    THEN(gpuprobe_snapshot_format(snapshot, format, 0, text));
+    gpuprobe_snapshot_free(snapshot);
+    gpuprobe_options_free(options);
+    return status;
+}
+
+static int convert_to_json(char **text)
+{
+    return convert(GPUPROBE_FORMAT_JSON, text);
+}
+
+static int gate(char **text)
+{
+    gpuprobe_requirement *requirement = NULL, *constraint = NULL;
+    gpuprobe_snapshot *snapshot = NULL;
+    enum gpuprobe_verdict first = GPUPROBE_YES, second = GPUPROBE_NO;
+    int status = gpuprobe_snapshot_from_json(saved, strlen(saved), &snapshot);
+
+    THEN(gpuprobe_requirement_compile("!(cc > 7 || runs(sm_90, 12.4)) && pci.address == 1:0",
+                                      &requirement));
+    THEN(gpuprobe_requirement_compile_nvidia("arch>9 arch>7,arch<9", &constraint));
+    THEN(gpuprobe_requirement_evaluate(requirement, snapshot, GPUPROBE_ANY_DEVICE, &first));
+    THEN(gpuprobe_requirement_evaluate(constraint, snapshot, GPUPROBE_ALL_DEVICES, &second));
+    THEN(gpuprobe_arch_list(
+        snapshot, first == GPUPROBE_NO && second == GPUPROBE_YES ? "nvcc" : "torch", text));
+    gpuprobe_requirement_free(requirement);
+    gpuprobe_requirement_free(constraint);
+    gpuprobe_snapshot_free(snapshot);
+    return status;
+}
+
+static int measure(char **text)
+{
+    gpuprobe_options *options = NULL;
+    gpuprobe_snapshot *snapshot = NULL;
+    gpuprobe_bench *bench = NULL;
+    int status = new_options("driver", &options);
+
+    THEN(gpuprobe_options_set(options, "device", "0"));
+    THEN(gpuprobe_bench_new(&bench));
+    THEN(gpuprobe_bench_add(bench, "memory.copy"));
+    THEN(gpuprobe_bench_add(bench, "transfer.h2d"));
+    THEN(gpuprobe_bench_set(bench, "size", "4KiB"));
+    THEN(gpuprobe_bench_run(bench, options, &snapshot));
+    THEN(gpuprobe_snapshot_format(snapshot, GPUPROBE_FORMAT_TEXT, GPUPROBE_SHOW_RESULTS, text));
+    gpuprobe_snapshot_free(snapshot);
+    gpuprobe_bench_free(bench);
+    gpuprobe_options_free(options);
+    return status;
+}
+
+const struct scenario scenarios[] = {
+    {"driver probe", describe_from_driver, false},
+    {"files probe", describe_from_files, false},
+    {"JSON", convert_to_json, false},
+    {"gate", gate, false},
+    {"benchmark", measure, true},
+};
+const int scenario_count = COUNT(scenarios);
