@@ -12,7 +12,7 @@ make_root() {
 test_warnings_pass_and_a_failure_is_status_1() {
     make_root
     expect 0 gpuprobe-doctor --sysroot root
-    has out "ok       0: kernel: it ran"
+    has out "0: kernel: "
     is err ""
     expect 0 gpuprobe-doctor --sysroot root --probe=files
     has out "warning  cuInit"

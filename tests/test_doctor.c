@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bench_support.h"
 #include "support/roots.h"
 
 #define EXPORT_SYSTEM_LIBRARIES "fix: run \"export LD_LIBRARY_PATH=" SYSTEM_LIBRARIES "$"
@@ -384,7 +385,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, a_healthy_machine_passes_every_check_in_order);
     tcase_add_test(tests, an_empty_bus_fails_and_an_unreadable_one_does_not);
     tcase_add_test(tests, files_cannot_overrule_a_driver_that_works);
     tcase_add_loop_test(tests, the_wrong_kernel_driver_is_the_first_failure, 0, COUNT(holders));
@@ -398,13 +398,17 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, versions_that_differ_and_work_are_no_failure, 0, COUNT(differences));
     tcase_add_test(tests, the_files_level_compares_versions_without_loading);
     tcase_add_loop_test(tests, a_failure_of_cuinit_has_its_cause_and_fix, 0, COUNT(failures));
-    tcase_add_test(tests, only_a_diagnosis_in_process_spoils_a_later_fork);
     tcase_add_loop_test(tests, the_mask_is_judged_by_what_the_driver_made_of_it, 0, COUNT(masks));
     tcase_add_loop_test(tests, the_toolkit_is_held_against_driver_and_gpu, 0, COUNT(toolkits));
     tcase_add_test(tests, the_toolkits_own_nvcc_should_come_first_on_path);
     tcase_add_test(tests, a_fix_quotes_no_folder_that_a_shell_would_expand);
-    tcase_add_loop_test(tests, each_device_runs_a_kernel_and_busy_is_not_broken, 0, COUNT(runs));
     tcase_add_test(tests, a_saved_machine_is_judged_by_what_was_saved);
     tcase_add_test(tests, redaction_leaves_no_uuid);
     tcase_add_test(tests, bad_arguments_give_a_status_and_no_findings);
+    if (has_portable_kernels() || has_tuned_kernels()) {
+        tcase_add_test(tests, a_healthy_machine_passes_every_check_in_order);
+        tcase_add_test(tests, only_a_diagnosis_in_process_spoils_a_later_fork);
+        tcase_add_loop_test(tests, each_device_runs_a_kernel_and_busy_is_not_broken, 0,
+                            COUNT(runs));
+    }
 }

@@ -35,7 +35,8 @@ static int choose_device(struct gp_exam *exam, gpuprobe_snapshot *bus, gpuprobe_
     int status;
 
     if (!cuda)
-        return bus->count > 0 ? gp_selector_apply(&selector, bus) : GPUPROBE_OK;
+        return gpuprobe_snapshot_device_count(bus) ? gp_selector_apply(&selector, bus)
+                                                   : GPUPROBE_OK;
     status = gp_selector_apply(&selector, cuda);
     if (status == GPUPROBE_ERROR_ARGUMENT)
         return status;
