@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -78,6 +79,8 @@ int main(int count, char **arguments)
     const char *name;
     bool sound;
 
+    /* There may be thousands of damaged files to name. */
+    setvbuf(stderr, NULL, _IOLBF, 0);
     cli_start("gpuprobe-compare");
     atexit(free_all);
     cli_check(gpuprobe_comparison_new(&comparison));

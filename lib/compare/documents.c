@@ -10,6 +10,7 @@
 
 #define READ_SIZE 65536U
 #define LOOKAHEAD 32U
+#define MOST_RANK_BYTES (128U << 20)
 
 static void read_more(struct gp_documents *stream)
 {
@@ -52,13 +53,90 @@ static inline const char *at(struct gp_documents *stream, size_t offset)
                : NULL;
 }
 
+/* The length of a tag of "mpirun --tag-output", such as "[1,0]<stdout>:", or zero. */
+static size_t tag_length(const char *text, size_t *rank)
+{
+    static const char end[] = "]<stdout>:";
+    size_t job, digits;
+
+    if (*text != '[')
+        return 0;
+    job = strspn(text + 1, GP_DIGITS);
+    if (job == 0 || job > 10 || text[job + 1] != ',')
+        return 0;
+    text += job + 2;
+    digits = strspn(text, GP_DIGITS);
+    if (digits == 0 || digits > 6 || strncmp(text + digits, end, strlen(end)) != 0)
+        return 0;
+    *rank = strtoul(text, NULL, 10);
+    return job + 2 + digits + strlen(end);
+}
+
+static bool add_piece(struct gp_documents *stream, size_t rank, const char *text, size_t size)
+{
+    struct gp_piece *ranks = stream->ranks;
+    char *longer;
+
+    if (rank >= stream->rank_count) {
+        ranks = reallocarray(ranks, 2 * rank + 1, sizeof *ranks);
+        if (!ranks)
+            return false;
+        while (stream->rank_count <= 2 * rank)
+            ranks[stream->rank_count++] = (struct gp_piece){0};
+        stream->ranks = ranks;
+    }
+    longer = realloc(ranks[rank].text, ranks[rank].size + size + 1);
+    if (!longer)
+        return false;
+    memcpy(longer + ranks[rank].size, text, size);
+    ranks[rank] = (struct gp_piece){longer, ranks[rank].size + size};
+    longer[ranks[rank].size] = '\0';
+    stream->rank_bytes += size;
+    return true;
+}
+
+/* False for a blank line. */
+static bool hand_out(struct gp_documents *stream, size_t rank, struct gp_document *document)
+{
+    const struct gp_piece line = stream->ranks[rank];
+
+    free(stream->joined);
+    stream->joined = line.text;
+    stream->rank_bytes -= line.size;
+    stream->ranks[rank] = (struct gp_piece){0};
+    *document = (struct gp_document){line.text, line.size, stream->lines};
+    return line.text && strspn(line.text, GP_SPACES) < line.size;
+}
+
+/*
+ * mpirun forwards output in pieces of a few kilobytes, and shuffles those of its ranks. This takes
+ * one tagged piece, and returns true if that completes a line.
+ */
+static bool take_piece(struct gp_documents *stream, size_t rank, struct gp_document *document)
+{
+    bool ends_line = false;
+    size_t size = 0, other;
+
+    for (const char *text; !ends_line && (text = at(stream, size)) && !tag_length(text, &other);
+         size++)
+        ends_line = *text == '\n';
+    if (stream->rank_bytes + size > MOST_RANK_BYTES)
+        stream->error = EFBIG;
+    if (!stream->error && !add_piece(stream, rank, stream->data + stream->start, size))
+        stream->error = ENOMEM;
+    stream->start += size;
+    stream->lines += ends_line;
+    return !stream->error && ends_line && hand_out(stream, rank, document);
+}
+
 /* Joined files bring their byte-order marks along, and "jq --slurp" makes one array of them. */
 static void skip_separators(struct gp_documents *stream)
 {
     for (const char *text; (text = at(stream, 0));) {
         size_t length = (size_t)(gp_skip_bom(text, stream->size - stream->start) - text);
+        size_t rank;
 
-        if (!length && !(*text && strchr(GP_SPACES "[,]", *text)))
+        if (tag_length(text, &rank) || (!length && !(*text && strchr(GP_SPACES "[,]", *text))))
             break;
         stream->lines += *text == '\n';
         stream->start += length ? length : 1;
@@ -68,6 +146,10 @@ static void skip_separators(struct gp_documents *stream)
 /* Whether this line begins a document, although the one before ends in `last` and is not whole. */
 static bool begins_document(const char *line, char last)
 {
+    size_t rank;
+
+    if (tag_length(line, &rank))
+        return true;
     line = gp_skip_bom(line, strnlen(line, 3));
     if (*line != '{')
         return false;
@@ -76,28 +158,56 @@ static bool begins_document(const char *line, char last)
            strncmp(line + 1 + strspn(line + 1, GP_SPACES), "\"schema\"", strlen("\"schema\"")) == 0;
 }
 
+struct scan {
+    size_t depth;
+    bool in_string;
+    bool damaged; /* then braces mean nothing, and only a new document ends this one */
+    char last;    /* outside strings, and not white space */
+};
+
+/* Returns how many bytes it took, and sets *ends with the document's last. */
+static size_t scan_line(struct scan *state, const char *text, size_t size, bool *ends)
+{
+    struct scan scan = *state;
+    size_t used = 0;
+
+    while (used < size && text[used] != '\n' && !*ends) {
+        const char byte = text[used++];
+
+        if (scan.in_string) {
+            scan.in_string = byte != '"';
+            used += byte == '\\' && (text[used] == '"' || text[used] == '\\');
+        } else if (byte > ' ') {
+            scan.last = byte;
+            scan.in_string = byte == '"';
+            scan.depth += byte == '{';
+            if (byte == '}' && !scan.damaged && --scan.depth == 0)
+                *ends = true;
+        }
+    }
+    *state = scan;
+    return used;
+}
+
 static size_t measure(struct gp_documents *stream, bool damaged)
 {
-    bool in_string = false, escaped = false;
-    size_t size = 0, depth = 0;
-    char last = '\0';
+    struct scan scan = {.damaged = damaged};
+    bool ends = false;
+    size_t size = 0;
 
-    for (const char *text; (text = at(stream, size));) {
-        size++;
+    for (const char *text; !ends && (text = at(stream, size));) {
         if (*text == '\n') {
+            size++;
             stream->lines++;
-            damaged |= in_string;
-            if (begins_document(text + 1, damaged ? '\0' : last))
-                break;
-        } else if (in_string) {
-            in_string = escaped || *text != '"';
-            escaped = !escaped && *text == '\\';
-        } else if (*text > ' ') {
-            last = *text;
-            in_string = last == '"';
-            depth += last == '{';
-            if (last == '}' && !damaged && --depth == 0)
-                break;
+            scan.damaged |= scan.in_string;
+            if (scan.damaged)
+                scan.last = '\0';
+            ends = begins_document(text + 1, scan.last);
+        } else {
+            /* One byte is kept back, since an escape looks at the next. */
+            const size_t held = stream->size - stream->start - size;
+
+            size += scan_line(&scan, text, held > 1 ? held - 1 : 1, &ends);
         }
     }
     return size;
@@ -105,10 +215,20 @@ static size_t measure(struct gp_documents *stream, bool damaged)
 
 bool gp_documents_next(struct gp_documents *stream, struct gp_document *document)
 {
+    size_t rank = 0, length;
     const char *text;
 
-    skip_separators(stream);
-    text = at(stream, 0);
+    for (skip_separators(stream); (text = at(stream, 0)) && (length = tag_length(text, &rank));
+         skip_separators(stream)) {
+        stream->start += length;
+        if (take_piece(stream, rank, document))
+            return true;
+    }
+    /* A rank that died has left a line without an end. */
+    while (!text && !stream->error && stream->rank_count > 0) {
+        if (hand_out(stream, --stream->rank_count, document))
+            return true;
+    }
     if (!text)
         return false;
     document->line = stream->lines + 1;
@@ -116,4 +236,14 @@ bool gp_documents_next(struct gp_documents *stream, struct gp_document *document
     document->text = stream->data + stream->start;
     stream->start += document->size;
     return !stream->error;
+}
+
+void gp_documents_clear(struct gp_documents *stream)
+{
+    for (size_t rank = 0; rank < stream->rank_count; rank++)
+        free(stream->ranks[rank].text);
+    free(stream->ranks);
+    free(stream->joined);
+    free(stream->data);
+    *stream = (struct gp_documents){.descriptor = -1};
 }

@@ -5,7 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Starts as zeros and a descriptor. The caller frees `data`. */
+/* What has come so far of one MPI rank's line. */
+struct gp_piece {
+    char *text;
+    size_t size;
+};
+
+/* Starts as zeros and a descriptor. */
 struct gp_documents {
     int descriptor;
     int error; /* an errno value; EFBIG for a document over the limit of a snapshot */
@@ -15,6 +21,10 @@ struct gp_documents {
     size_t size;
     size_t capacity;
     size_t lines; /* ended before `start` */
+    struct gp_piece *ranks;
+    size_t rank_count;
+    size_t rank_bytes;
+    char *joined; /* the rank's line that was handed out last */
 };
 
 struct gp_document {
@@ -25,5 +35,8 @@ struct gp_document {
 
 /* False at the end, or on an error. Text that is no document comes as one, for a parser to name. */
 bool gp_documents_next(struct gp_documents *stream, struct gp_document *document);
+
+/* Leaves the descriptor open. */
+void gp_documents_clear(struct gp_documents *stream);
 
 #endif

@@ -25,7 +25,7 @@
 /* Larger documents are parsed one at a time, which bounds the memory. */
 #define LARGE_DOCUMENT (512U << 10)
 /* Endless input that is no snapshot must not be read for ever. */
-#define MOST_FAULTS 100000
+#define MOST_FAULTS 10000
 
 struct reader {
     pthread_mutex_t input_lock;
@@ -75,8 +75,7 @@ static void close_file(struct reader *reader)
 {
     if (reader->name && !reader->is_stdin && reader->stream.descriptor >= 0)
         close(reader->stream.descriptor);
-    free(reader->stream.data);
-    reader->stream.data = NULL;
+    gp_documents_clear(&reader->stream);
     reader->name = NULL;
 }
 

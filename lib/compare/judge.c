@@ -6,11 +6,12 @@
 
 #include "base/text.h"
 
-/* These depend on the host's processor, memory and scheduler, and the last on the pages it gets. */
+/* These depend on the host's processor, memory and scheduler, or on the pages that they get. */
 static const double allowances[GP_BENCH_COUNT] = {
-    [GP_BENCH_LAUNCH_LATENCY] = 0.25,        [GP_BENCH_TRANSFER_H2D_PAGEABLE] = 0.25,
-    [GP_BENCH_TRANSFER_D2H_PAGEABLE] = 0.25, [GP_BENCH_TRANSFER_BIDIRECTIONAL] = 0.05,
-    [GP_BENCH_MEMORY_LATENCY] = 0.05,
+    [GP_BENCH_MEMORY_LATENCY] = 0.05,        [GP_BENCH_TRANSFER_H2D] = 0.05,
+    [GP_BENCH_TRANSFER_D2H] = 0.05,          [GP_BENCH_TRANSFER_BIDIRECTIONAL] = 0.05,
+    [GP_BENCH_LAUNCH_LATENCY] = 0.35,        [GP_BENCH_TRANSFER_H2D_PAGEABLE] = 0.35,
+    [GP_BENCH_TRANSFER_D2H_PAGEABLE] = 0.35,
 };
 
 /* Only a sustained load has the last of these. */
