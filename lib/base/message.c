@@ -17,7 +17,7 @@ void gp_say(const char *format, ...)
     va_start(arguments, format);
     gp_vformat(raw, sizeof raw, format, arguments);
     va_end(arguments);
-    gp_copy_printable(message, sizeof message, raw);
+    gp_copy_raw_printable(message, sizeof message, raw);
 }
 
 void gp_say_nothing(void)

@@ -185,9 +185,9 @@ static bool next_printable(struct printer *printer, char piece[5])
     return true;
 }
 
-void gp_copy_printable(char *buffer, size_t size, const char *text)
+static void copy_printable(char *buffer, size_t size, const char *text, bool utf8)
 {
-    struct printer printer = {(const unsigned char *)text, is_utf8(text), 0};
+    struct printer printer = {(const unsigned char *)text, utf8, 0};
     char piece[5];
     char *end = buffer;
 
@@ -196,9 +196,19 @@ void gp_copy_printable(char *buffer, size_t size, const char *text)
         end = stpcpy(end, piece);
 }
 
+void gp_copy_printable(char *buffer, size_t size, const char *text)
+{
+    copy_printable(buffer, size, text, true);
+}
+
+void gp_copy_raw_printable(char *buffer, size_t size, const char *text)
+{
+    copy_printable(buffer, size, text, is_utf8(text));
+}
+
 void gp_put_printable(FILE *out, const char *text)
 {
-    struct printer printer = {(const unsigned char *)text, is_utf8(text), 0};
+    struct printer printer = {(const unsigned char *)text, true, 0};
     char piece[5];
 
     while (next_printable(&printer, piece))

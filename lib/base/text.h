@@ -40,9 +40,12 @@ int gp_word_position(const char *const *words, const char *word);
 /* A copy that is valid UTF-8: in text that is not, bytes above 127 become \xNN. */
 char *gp_duplicate_utf8(const char *text);
 
-/* These also write control characters as \xNN. */
+/* For valid UTF-8, as records and findings hold. Control characters become \xNN. */
 void gp_copy_printable(char *buffer, size_t size, const char *text);
 void gp_put_printable(FILE *out, const char *text);
+
+/* The same for text that may be anything. */
+void gp_copy_raw_printable(char *buffer, size_t size, const char *text);
 
 /* Steps over a UTF-8 byte-order mark. */
 const char *gp_skip_bom(const char *text, size_t size);

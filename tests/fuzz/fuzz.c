@@ -113,8 +113,8 @@ static void fuzz_options(char *text, size_t size)
     int order;
 
     (void)size;
-    require(gpuprobe_options_new(&options) == GPUPROBE_OK &&
-            gpuprobe_bench_new(&bench) == GPUPROBE_OK);
+    require(gpuprobe_options_new(&options) == GPUPROBE_OK);
+    require(gpuprobe_bench_new(&bench) == GPUPROBE_OK);
     gpuprobe_options_set(options, name, text);
     gpuprobe_bench_set(bench, name, text);
     gpuprobe_bench_add(bench, name);
@@ -170,6 +170,33 @@ static void fuzz_files(char *text, size_t size)
     remove(path);
 }
 
+/* A stream of snapshots, as a cluster gives. */
+static void fuzz_comparison(char *text, size_t size)
+{
+    static const char *const paths[] = {"stream.json"};
+    gpuprobe_comparison *comparison;
+    gpuprobe_findings *findings;
+    gpuprobe_snapshot *baseline;
+    char *table;
+
+    write_file(paths[0], text, size);
+    require(gpuprobe_comparison_new(&comparison) == GPUPROBE_OK);
+    gpuprobe_comparison_add_files(comparison, paths, 1, NULL);
+    for (int format = GPUPROBE_FORMAT_TEXT; format <= GPUPROBE_FORMAT_MARKDOWN; format++) {
+        if (gpuprobe_comparison_format(comparison, (enum gpuprobe_format)format, 0, &table) ==
+            GPUPROBE_OK)
+            require_printable(table, format == GPUPROBE_FORMAT_TEXT ? "\n" : "\r\n\x7f");
+        gpuprobe_free(table);
+    }
+    gpuprobe_comparison_outliers(comparison, &findings);
+    gpuprobe_findings_free(findings);
+    gpuprobe_snapshot_from_json(text, strcspn(text, "\n"), &baseline);
+    gpuprobe_comparison_regressions(comparison, baseline, &findings);
+    gpuprobe_findings_free(findings);
+    gpuprobe_snapshot_free(baseline);
+    gpuprobe_comparison_free(comparison);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct {
@@ -182,6 +209,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"snapshot", fuzz_snapshot},
         {"options", fuzz_options},
         {"files", fuzz_files},
+        {"comparison", fuzz_comparison},
     };
     const char *chosen = getenv("FUZZ_TARGET");
     char *text = calloc(size + 1, 1);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "standin/nvml/use_nvml.h"
 #include "table.h"
 
 /* Runs the call unless an earlier one failed. */
@@ -16,9 +17,11 @@ void *set_scene(void)
     void *driver;
 
     /* Little memory, so that the emulated kernels are quick. */
-    snprintf(machines, sizeof machines, "%s:tesla-k20c", h200_with("memory 67108864"));
+    snprintf(machines, sizeof machines, "%s:tesla-k20c",
+             h200_with("name H200 \xc3\xa9\nmemory 67108864"));
     driver = use_standin(machines);
     load_built("tests/standin/.libs/libcudart.so.12");
+    use_nvml("a1 a0", "");
     put_pci_device("0000:00:06.0", 0x10de, 0x2335, 0x030200, "nvidia");
     put_file("/proc/driver/nvidia/gpus/0000:00:06.0/information", "Model: \t NVIDIA H200\n");
     put_file("/proc/driver/nvidia/version", "%s", read_data("driver-version/open.txt"));
@@ -85,6 +88,59 @@ static int convert_to_json(char **text)
     return convert(GPUPROBE_FORMAT_JSON, text);
 }
 
+static int convert_to_csv(char **text)
+{
+    return convert(GPUPROBE_FORMAT_CSV, text);
+}
+
+static int convert_to_prometheus(char **text)
+{
+    return convert(GPUPROBE_FORMAT_PROMETHEUS, text);
+}
+
+static int diagnose(char **text)
+{
+    gpuprobe_options *options = NULL;
+    gpuprobe_findings *findings = NULL;
+    int status = new_options("files", &options);
+
+    THEN(gpuprobe_diagnose(options, &findings));
+    THEN(gpuprobe_findings_format(findings, GPUPROBE_FORMAT_JSON, 0, text));
+    gpuprobe_findings_free(findings);
+    gpuprobe_options_free(options);
+    return status;
+}
+
+static int compare(char **text)
+{
+    static const char slow[] =
+        "{\"schema\": 1, \"system\": {}, \"devices\": [{\"name\": \"A100\", \"cc\": \"8.6\", "
+        "\"bench\": {\"memory\": {\"read\": {\"status\": \"ok\", \"rate\": 1e12}}}}]}";
+    const char *paths[] = {saved_path, saved_path, saved_path};
+    gpuprobe_findings *outliers = NULL, *regressions = NULL;
+    gpuprobe_comparison *comparison = NULL;
+    gpuprobe_snapshot *snapshot = NULL;
+    int status = gpuprobe_comparison_new(&comparison);
+
+    THEN(gpuprobe_comparison_set(comparison, "ignore", "host.*"));
+    THEN(gpuprobe_comparison_add_files(comparison, paths, 3, NULL));
+    THEN(gpuprobe_snapshot_from_json(slow, strlen(slow), &snapshot));
+    THEN(gpuprobe_comparison_add(comparison, snapshot, "slow"));
+    THEN(gpuprobe_comparison_outliers(comparison, &outliers));
+    THEN(gpuprobe_comparison_regressions(comparison, snapshot, &regressions));
+    THEN(gpuprobe_comparison_format(comparison,
+                                    gpuprobe_findings_count(outliers) &&
+                                            gpuprobe_findings_count(regressions)
+                                        ? GPUPROBE_FORMAT_TEXT
+                                        : GPUPROBE_FORMAT_MARKDOWN,
+                                    0, text));
+    gpuprobe_findings_free(outliers);
+    gpuprobe_findings_free(regressions);
+    gpuprobe_snapshot_free(snapshot);
+    gpuprobe_comparison_free(comparison);
+    return status;
+}
+
 static int gate(char **text)
 {
     gpuprobe_requirement *requirement = NULL, *constraint = NULL;
@@ -129,6 +185,10 @@ const struct scenario scenarios[] = {
     {"driver probe", describe_from_driver, false},
     {"files probe", describe_from_files, false},
     {"JSON", convert_to_json, false},
+    {"CSV", convert_to_csv, false},
+    {"Prometheus", convert_to_prometheus, false},
+    {"diagnosis", diagnose, false},
+    {"comparison", compare, false},
     {"gate", gate, false},
     {"benchmark", measure, true},
 };
