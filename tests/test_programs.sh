@@ -133,7 +133,7 @@ END
 test_every_program_has_help_and_a_version() {
     local program version
     version=$(sed -n 's/^Version: //p' "$TEST_BUILD/pkgconfig/gpuprobe.pc")
-    for program in info require; do
+    for program in info require bench doctor compare; do
         expect 0 "gpuprobe-$program" --help
         has out "Usage: gpuprobe-$program"
         expect 0 "gpuprobe-$program" --version

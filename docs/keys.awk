@@ -1,0 +1,34 @@
+# Turns the output of "gpuprobe-info --list-keys" into keys.md.
+BEGIN {
+    FS = "\t"
+    print "# Keys\n"
+    print "Generated from the library's table by `make update-keys`. Numbers are in base units, and a"
+    print "fraction runs from 0 to 1. A device sees the system's keys too."
+}
+
+function add(section, key, unit) {
+    if (!(section in rows))
+        order[++sections] = section
+    rows[section] = rows[section] "| `" key "` | " $3 " | " (unit == "-" ? "" : unit) " | " $5 " |\n"
+}
+
+$1 ~ /^bench\..*\.(rate|time)$/ { add("Benchmark figures", $1, $4); next }
+
+# The same for every benchmark that has it, so it stands once.
+$1 ~ /^bench\./ {
+    field = $1
+    sub(/.*\./, "", field)
+    if (!seen[field, $5]++)
+        add("Beside each figure", "bench.NAME." field, field ~ /^(first|last|sweep|pairs)$/ ? "the figure's" : $4)
+    next
+}
+
+$1 ~ /^feature\./ { add("Features", $1, $4); next }
+$1 ~ /^(texture|surface)\./ { add("Textures and surfaces", $1, $4); next }
+$1 ~ /^opencl\./ { add("OpenCL", $1, $4); next }
+{ add($2 == "system" ? "System" : "Device", $1, $4) }
+
+END {
+    for (i = 1; i <= sections; i++)
+        printf "\n## %s\n\n| Key | Type | Unit | Meaning |\n|---|---|---|---|\n%s", order[i], rows[order[i]]
+}

@@ -1,0 +1,55 @@
+gpuprobe-info(1)
+
+# NAME
+
+gpuprobe-info - say what GPUs, driver and toolkit are here
+
+# SYNOPSIS
+
+*gpuprobe-info* [*--all* | *--get* _key_ | *--list-keys* | *--arch-list* _style_] [_option_...]
+
+# DESCRIPTION
+
+Prints one screen about the machine and each GPU. With no GPU it succeeds, and
+says why there is none. It creates no CUDA context.
+
+# OPTIONS
+
+*-a*, *--all*
+	Print every key, with the reason for each unknown value.
+
+*--get* _key_
+	Print the bare value in base units, a line for each device. If there is no
+	device, or a value is unknown, print nothing and exit with 3.
+
+*--list-keys*
+	Print each key with its scope, type, unit and meaning, separated by tabs.
+
+*--arch-list* _style_
+	Print the build targets of these GPUs for *cmake*, *nvcc* or *torch*.
+
+*--format* _name_
+	*text* (the default), *json*, *json-lines*, *csv* or *prometheus*. *--json*
+	and *--json-lines* say the same. JSON has every key, and can be read back.
+
+*--output* _file_
+	Replace _file_ atomically, instead of printing.
+
+*--redact*
+	Leave out host names, UUIDs and serial numbers.
+
+*--device*, *--probe*, *--backend*, *--from*, *--sysroot*, *--timeout*
+	What to probe, and how: see *gpuprobe*(7).
+
+*-h*, *--help*, *--version*
+	Print the usage, or the version.
+
+# EXIT STATUS
+
+0 when done, even with no GPU; 1 if the chosen device is not there, or
+*--arch-list* finds none; 2 for bad usage or input; 3 if a value or the list of
+devices is unknown.
+
+# SEE ALSO
+
+*gpuprobe*(7), *gpuprobe-require*(1), *gpuprobe-doctor*(1)

@@ -1,0 +1,49 @@
+gpuprobe(7)
+
+# NAME
+
+gpuprobe - options and environment that the gpuprobe programs share
+
+# OPTIONS
+
+*--device* _id_
+	One device: a CUDA ordinal, a UUID or its start, or a PCI address.
+
+*--probe* _level_
+	*driver* (the default) asks libcuda what CUDA will see. *isolated* does so
+	in a helper process. *files* reads only /proc, /sys and /etc: it ignores
+	*CUDA_VISIBLE_DEVICES* and cannot prove that CUDA works.
+
+*--backend* _name_
+	*cuda* (the default) or *opencl*.
+
+*--from* _file_
+	Read a snapshot saved with *--json* instead of this machine; *-* is standard
+	input.
+
+*--sysroot* _directory_
+	Look there for /proc, /sys, /etc, /dev and the toolkit.
+
+*--timeout* _seconds_
+	Give up, with status 3, on a driver that does not answer (default 30).
+
+# ENVIRONMENT
+
+*GPUPROBE_SNAPSHOT*
+	The same as *--from*, for any program that links the library.
+
+*GPUPROBE_HELPER*
+	The helper of the isolated level, if it is not beside the library.
+
+*CUDA_HOME*, *CUDA_PATH*
+	Where the toolkit is looked for first.
+
+*NO_COLOR*
+	Turns colour off.
+
+Setuid programs ignore all but the last.
+
+# SEE ALSO
+
+*gpuprobe-info*(1), *gpuprobe-require*(1), *gpuprobe-bench*(1),
+*gpuprobe-doctor*(1), *gpuprobe-compare*(1), *libgpuprobe*(3)

@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# The manual's examples run, and what it lists is what exists.
+# shellcheck source=tests/support/tap.sh
+. "$TEST_SOURCE/tests/support/tap.sh"
+
+pages=("$TEST_SOURCE"/README.md "$TEST_SOURCE"/docs/*.md)
+
+# blocks LANGUAGE PAGE...: writes each fenced block to a file block-N.LANGUAGE.
+blocks() {
+    awk -v language="$1" '/^```/ { inside = $0 == "```" language; count += inside; next }
+        inside { print > ("block-" count "." language) }' "${@:2}"
+}
+
+test_every_c_program_compiles_and_runs() {
+    local source flags count=0
+    printf 'include h200\nmemory 268435456\n' >small
+    use_standin "$PWD/small"
+    read -ra flags <<<"$CFLAGS $LDFLAGS"
+    blocks c "${pages[@]}"
+    for source in block-*.c; do
+        grep -q '^int main' "$source" || continue
+        expect 0 compile "${flags[@]}" -std=c99 -Wall -Wextra -Werror -I"$TEST_SOURCE/include" -o example "$source" \
+            -L"$TEST_BUILD/.libs" -lgpuprobe -Wl,-rpath,"$TEST_BUILD/.libs"
+        expect 0 ./example
+        [ -s out ] || fail "$source printed nothing"
+        count=$((count + 1))
+    done
+    [ $count -ge 3 ]
+}
+
+test_the_readme_shows_the_two_examples_as_they_are() {
+    blocks c "$TEST_SOURCE/README.md"
+    diff block-1.c "$TEST_SOURCE/examples/gate.c"
+    diff block-2.c "$TEST_SOURCE/examples/versions.c"
+}
+
+test_the_shell_examples_of_gating_and_scripting_run() {
+    needs jq
+    use_standin h200
+    blocks sh "$TEST_SOURCE"/docs/{requirements,scripting}.md
+    cat block-*.sh >all.sh
+    expect 0 bash -e -o pipefail all.sh
+    has out 'CUDA 13.0, 150109880320 bytes, -DCMAKE_CUDA_ARCHITECTURES=90'
+    has out 'NVIDIA H200 9.0 150109880320'
+    blocks json "$TEST_SOURCE/docs/scripting.md"
+    expect 0 gpuprobe-require --from block-1.json 'cc == 9.0'
+}
+
+test_the_key_reference_is_current() {
+    gpuprobe-info --list-keys | awk -f "$TEST_SOURCE/docs/keys.awk" | diff - "$TEST_SOURCE/docs/keys.md" ||
+        fail 'run make update-keys'
+}
+
+test_every_link_leads_somewhere_and_the_readme_lists_every_page() {
+    local page link
+    for page in "${pages[@]}"; do
+        while read -r link; do
+            [ -e "${page%/*}/$link" ] || fail "$page links to $link"
+        done < <(grep -oE '\]\([^):#]+[)#]' "$page" | sed 's/^..//; s/.$//')
+        [ "$page" = "${pages[0]}" ] || has "${pages[0]}" "(docs/${page##*/})"
+    done
+}
+
+test_every_option_is_in_its_man_page() {
+    local program option
+    for program in info require bench doctor compare; do
+        expect 0 "gpuprobe-$program" --help
+        while read -r option; do
+            has "$TEST_SOURCE/docs/man/gpuprobe-$program.1.scd" "$option"
+        done < <(grep -oE -- '--[a-z][a-z-]+' out | grep -v -- --list-keys)
+    done
+}
+
+# completes EXPECTED WORD...
+completes() {
+    local expected=$1 word=${*: -1}
+    COMP_WORDS=("${@:2}") COMP_CWORD=$(($# - 2))
+    _gpuprobe "$2" "${word#=}" "${*: -2:1}"
+    [ "${COMPREPLY[*]}" = "$expected" ] || fail "${*:2} gives \"${COMPREPLY[*]}\""
+}
+
+test_bash_completes_options_keys_and_benchmarks() {
+    # shellcheck source=examples/completion.bash
+    . "$TEST_SOURCE/examples/completion.bash"
+    completes '--arch-list' gpuprobe-info --ar
+    completes '--quiet' gpuprobe-require --q
+    completes 'files driver isolated' gpuprobe-info --probe =
+    completes isolated gpuprobe-info --probe = i
+    completes memory.total gpuprobe-info --get memory.to
+    completes 'cc >= 8 && feature.wgmma' gpuprobe-require 'cc >= 8 && feature.wg'
+    completes 'gemm.bf16' gpuprobe-bench gemm.b
+}
+
+run_tests
