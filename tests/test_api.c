@@ -3,6 +3,19 @@
 
 #include "support/table.h"
 
+/* Compiled into callers, and invisible to abidiff. */
+_Static_assert(GPUPROBE_ANY_DEVICE + 1 == 0 && GPUPROBE_ALL_DEVICES + 2 == 0, "devices");
+_Static_assert(GPUPROBE_SHOW_COLOR == 1 && GPUPROBE_SHOW_ALL_KEYS == 2 &&
+                   GPUPROBE_SHOW_RESULTS == 4 && GPUPROBE_SHOW_DIFFERENCES == 8,
+               "flags");
+_Static_assert(GPUPROBE_OK == 0 && GPUPROBE_ERROR_ARGUMENT == -1 && GPUPROBE_ERROR_SYNTAX == -2 &&
+                   GPUPROBE_ERROR_KEY == -3 && GPUPROBE_ERROR_TYPE == -4 &&
+                   GPUPROBE_ERROR_UNKNOWN == -5 && GPUPROBE_ERROR_NO_DEVICE == -6 &&
+                   GPUPROBE_ERROR_FILE == -7 && GPUPROBE_ERROR_MEMORY == -8 &&
+                   GPUPROBE_ERROR_UNSUPPORTED == -9 && GPUPROBE_ERROR_FAILED == -10 &&
+                   GPUPROBE_ERROR_BUSY == -11 && GPUPROBE_ERROR_CANCELLED == -12,
+               "statuses");
+
 START_TEST(one_call_gates_and_selects)
 {
     int major, minor;
@@ -235,6 +248,20 @@ START_TEST(null_arguments_get_a_status)
         gpuprobe_runs(NULL, "sm_90", NULL, any),
         gpuprobe_arch_list(NULL, "cmake", any),
         gpuprobe_snapshot_format(NULL, GPUPROBE_FORMAT_TEXT, 0, any),
+        gpuprobe_diagnose(NULL, NULL),
+        gpuprobe_bench_new(NULL),
+        gpuprobe_bench_add(NULL, "memory"),
+        gpuprobe_bench_set(NULL, "size", "1"),
+        gpuprobe_bench_set_progress(NULL, NULL, NULL),
+        gpuprobe_bench_run(NULL, NULL, any),
+        gpuprobe_bench_check(NULL, NULL, any),
+        gpuprobe_comparison_new(NULL),
+        gpuprobe_comparison_set(NULL, "tolerance", "1%"),
+        gpuprobe_comparison_add(NULL, NULL, "a"),
+        gpuprobe_comparison_add_files(NULL, NULL, 1, NULL),
+        gpuprobe_comparison_format(NULL, GPUPROBE_FORMAT_TEXT, 0, any),
+        gpuprobe_comparison_regressions(NULL, NULL, any),
+        gpuprobe_comparison_outliers(NULL, any),
         gpuprobe_save_text(NULL, ""),
         gpuprobe_finding_severity(NULL, 0, any),
         gpuprobe_finding_text(NULL, 0, "fix", any),
@@ -251,6 +278,8 @@ START_TEST(null_arguments_get_a_status)
     gpuprobe_snapshot_free(NULL);
     gpuprobe_requirement_free(NULL);
     gpuprobe_findings_free(NULL);
+    gpuprobe_bench_free(NULL);
+    gpuprobe_comparison_free(NULL);
     gpuprobe_free(NULL);
 }
 END_TEST

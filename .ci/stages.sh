@@ -1,0 +1,107 @@
+# shellcheck shell=bash
+# The stages of .ci/run. Each starts at the top of the checkout, in a subshell.
+
+top=$PWD
+jobs=-j$(nproc)
+PATH=$PATH:$top/build/tools/usr/bin
+
+# Configures the release tarball in build/ci/NAME, and goes there. It needs no kernel compiler.
+configure_release() {
+    local name=$1
+    shift
+    if [ ! -d "$top/build/ci/release" ]; then
+        make -C "$top/build" distdir distdir=ci/release
+    fi
+    rm -rf "$top/build/ci/$name"
+    mkdir "$top/build/ci/$name"
+    cd "$top/build/ci/$name" || exit
+    ../release/configure --without-nvcc --without-clang --enable-werror --disable-dependency-tracking "$@"
+}
+
+try_callers() {
+    bash "$top/tests/package/callers.sh" "$1" | tee "$1/callers.tap"
+    grep -q '^ok' "$1/callers.tap" && ! grep -q '^not ok' "$1/callers.tap"
+}
+
+stage_tests() {
+    rm -rf build/ci/release
+    ./quickstart check --enable-werror
+}
+
+stage_lint() {
+    .ci/lint
+}
+
+# Additions pass; anything that a linked program could notice does not.
+stage_abi() {
+    abidiff --no-added-syms --headers-dir2 include --drop-private-types \
+        tests/data/libgpuprobe.abi build/.libs/libgpuprobe.so
+}
+
+# The whole suite has just run on the same files, so distcheck runs enough to prove the tarball.
+stage_tarball() {
+    local outside
+    make -C build "$jobs" distcheck TESTS='tests/test_bench tests/test_machines tests/test_manual.sh' \
+        DISTCHECK_CONFIGURE_FLAGS='--without-nvcc --without-clang CFLAGS=-O0'
+    outside=$(mktemp -d)
+    tar -C "$outside" --strip-components=1 -xf build/libgpuprobe-*.tar.gz
+    cd "$outside" || exit
+    ./configure --prefix="$outside/prefix" --without-nvcc --without-clang SCDOC=false CFLAGS=-O0
+    make "$jobs" install
+    try_callers "$outside/prefix"
+    rm -rf "$outside"
+}
+
+stage_clone() {
+    local outside
+    outside=$(mktemp -d)
+    git clone --quiet "file://$top" "$outside/source"
+    cd "$outside/source" || exit
+    autoreconf --install
+    ./configure --prefix="$outside/prefix" --without-nvcc CFLAGS=-O0
+    make "$jobs" install DESTDIR="$outside/staged"
+    mv "$outside/staged$outside/prefix" "$outside/prefix"
+    # An in-tree build leaves nothing for git to pick up.
+    [ -z "$(git status --porcelain | tee /dev/stderr)" ]
+    rm -rf "$outside/source"
+    try_callers "$outside/prefix"
+    rm -rf "$outside"
+}
+
+stage_sanitizers() {
+    configure_release sanitizers \
+        CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all --coverage -fprofile-update=single'
+    LSAN_OPTIONS=suppressions=$top/.ci/leaks.supp:print_suppressions=0 make "$jobs" check
+    gcovr --root ../release --object-directory . --filter ../release/lib/ --print-summary \
+        --fail-under-line 90 --output coverage.txt .
+}
+
+stage_threads() {
+    configure_release threads CFLAGS='-O1 -g -fsanitize=thread' --disable-static
+    # ThreadSanitizer cannot cope with the wider address randomisation of recent kernels.
+    setarch --addr-no-randomize make "$jobs" check TESTS=tests/test_threads suites=tests/test_threads
+}
+
+stage_fuzz() {
+    configure_release fuzz CC=clang --disable-shared \
+        CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+    make "$jobs" tests/fuzz/fuzz
+    setarch --addr-no-randomize "$top/tests/fuzz/run.sh" tests/fuzz/fuzz "${FUZZ_SECONDS:-3}"
+}
+
+# cross TRIPLET EMULATOR: the Check suites, on a Jetson's processor.
+cross() {
+    configure_release "$1" --host="$1" CFLAGS=-O1 PKG_CONFIG_LIBDIR="/usr/lib/$1/pkgconfig"
+    printf '#!/bin/sh\nexec %s %s/gpuprobe-helper "$@"\n' "$2" "$PWD" >emulated-helper
+    chmod +x emulated-helper
+    TEST_EMULATED=1 GPUPROBE_HELPER=$PWD/emulated-helper \
+        make "$jobs" check scripts= LOG_COMPILER="./libtool --mode=execute $2"
+}
+
+stage_aarch64() {
+    cross aarch64-linux-gnu qemu-aarch64
+}
+
+stage_armhf() {
+    cross arm-linux-gnueabihf qemu-arm
+}
