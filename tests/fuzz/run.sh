@@ -14,7 +14,8 @@ for target; do
     # A seed is one line, in which \n stands for a line end.
     count=0
     while IFS= read -r line; do
-        printf '%b' "$line" >"$target/$((count += 1))"
+        count=$((count + 1))
+        printf '%b' "$line" >"$target/$count"
     done <"$seeds/$target.txt"
     if ! FUZZ_TARGET=$target "$fuzzer" -seed=1 -max_total_time="$seconds" -timeout=20 -max_len=4096 "$target" 2>log; then
         tail -n 40 log

@@ -111,7 +111,7 @@ END
 
 test_python_loads_it_with_ctypes() {
     # The example of the manual.
-    sed -n '/^```python/,/^```$/{//!p}' "$TEST_SOURCE/docs/api.md" >example.py
+    sed -n '/^...python$/,/^`..$/{//!p}' "$TEST_SOURCE/docs/api.md" >example.py
     expect 0 python3 example.py
     has out 'cc is 9.0, needs >= 10.0'
 }

@@ -102,11 +102,11 @@ static double time_command(char **command)
 
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    if (posix_spawnp(&child, command[0], &actions, NULL, command, environ) == 0)
+    if (command[0] && posix_spawnp(&child, command[0], &actions, NULL, command, environ) == 0)
         waitpid(child, &status, 0);
     posix_spawn_file_actions_destroy(&actions);
     if (status != 0) {
-        fprintf(stderr, "%s failed\n", command[0]);
+        fprintf(stderr, "%s failed\n", command[0] ? command[0] : "an empty command");
         exit(1);
     }
     return milliseconds() - start;
