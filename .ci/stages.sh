@@ -25,6 +25,11 @@ try_callers() {
 
 stage_tests() {
     rm -rf build/ci/release
+    # A toolkit may come without nvml.h, which one test compares our declarations with.
+    if python3 -m pip install --quiet --no-deps --upgrade --target build/ci/nvml nvidia-nvml-dev; then
+        CPATH=$(dirname "$(find "$top/build/ci/nvml" -name nvml.h)")
+        export CPATH
+    fi
     ./quickstart check --enable-werror
 }
 
