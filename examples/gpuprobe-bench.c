@@ -51,9 +51,8 @@ static bool on_progress(void *data, int device, const char *benchmark, double do
 
 static void begin_measuring(void)
 {
-    /* A second signal ends the program at once. */
-    const struct sigaction action = {.sa_handler = interrupt,
-                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    /* The handler stays, since timeout(1) and job schedulers send a signal more than once. */
+    const struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART};
 
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);

@@ -84,7 +84,8 @@ test_an_interrupt_prints_what_has_finished() {
     use_standin h200
     STANDIN_LOG=calls gpuprobe-bench --duration 1h --size 4KiB transfer >out 2>err &
     until grep -qs cuEventElapsedTime calls; do sleep 0.05; done
-    kill -INT $!
+    # As under timeout(1), the signal comes again.
+    while kill -INT $! 2>/dev/null && [ ! -s out ]; do :; done
     wait $! && fail 'it ended as if done'
     [ $? = 3 ] || fail 'the status is not 3'
     has out 'transfer.h2d '

@@ -393,12 +393,28 @@ START_TEST(bad_settings_are_refused_by_name)
 }
 END_TEST
 
+/* One for each way of using the driver: the other members of a family make the same calls. */
+static const char *const distinct[] = {
+    "memory.read",
+    "memory.triad",
+    "memory.latency",
+    "cache.l2",
+    "launch.latency",
+    "transfer.bidirectional",
+    "transfer.d2h_pageable",
+    "transfer.d2d",
+    "peak.fp64",
+    "gemm.fp32",
+    "gemm.bf16",
+    "peer.copy",
+};
+
 /* A fault after the last figure, as in freeing a stream, may go unreported. */
 START_TEST(any_failing_driver_call_leaves_no_handle_and_no_false_figure)
 {
-    const char *name = gpuprobe_bench_name((size_t)_i);
+    const char *name = distinct[_i];
     const bool is_pair = strcmp(name, "peer.copy") == 0;
-    void *standin = use_standin(is_pair ? "h200:h200" : h200_with(TWO_SMS));
+    void *standin = use_standin(is_pair ? "h200:h200" : h200_with("attribute 16 1"));
     __typeof__(standin_fail_call) *fail_call = dlsym(standin, "standin_fail_call");
     __typeof__(standin_calls) *calls = dlsym(standin, "standin_calls");
     __typeof__(cuCtxGetCurrent) *get_current = dlsym(standin, "cuCtxGetCurrent");
@@ -432,10 +448,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    int count = 0;
-
-    while (gpuprobe_bench_name((size_t)count))
-        count++;
     tcase_add_test(tests, a_default_size_shrinks_when_memory_is_taken_meanwhile);
     tcase_add_test(tests, long_runs_keep_to_the_time_budget);
     tcase_add_test(tests, a_size_that_does_not_fit_fails_alone);
@@ -449,7 +461,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, progress_can_cancel_and_keeps_what_finished);
     tcase_add_test(tests, bad_settings_are_refused_by_name);
     tcase_add_loop_test(tests, any_failing_driver_call_leaves_no_handle_and_no_false_figure, 0,
-                        count);
+                        COUNT(distinct));
     if (!has_portable_kernels() && !has_tuned_kernels())
         tcase_add_test(tests, without_images_a_kernel_is_unsupported_with_the_reason);
     if (!has_portable_kernels())

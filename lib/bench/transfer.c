@@ -48,7 +48,7 @@ static void prepare_staging(struct gp_run *run)
 {
     struct transfer_state *state = run->state;
 
-    state->staging = gp_run_host(run, 2 * (uint64_t)piece_at(run, 0), GP_HOST_PAGEABLE);
+    state->staging = gp_run_host(run, 2 * (uint64_t)piece_at(run, 0), GP_HOST_PINNED);
 }
 
 static void prepare_device_source(struct gp_run *run)
@@ -71,7 +71,7 @@ static void prepare_host(struct gp_run *run)
 
     if (!(flags & PAGEABLE))
         kind = run->request.write_combined ? GP_HOST_WRITE_COMBINED : GP_HOST_PINNED;
-    gp_run_size(run, run->request.quick ? 16 * MIB : 32 * MIB, directions, 1);
+    gp_run_size(run, run->request.quick || (flags & PAGEABLE) ? 16 * MIB : 32 * MIB, directions, 1);
     if (flags & UP) {
         state->device_target = gp_run_output(run, run->size);
         state->host_source = gp_run_host(run, run->size, kind);

@@ -72,7 +72,9 @@ template <bool up> static double pinned_rate(size_t size)
     void *host;
 
     check(cudaMallocHost(&host, size));
-    check(cudaMemcpy(host, device.data, size, cudaMemcpyDefault));
+    /* Written by the CPU, as the library's is: lines in its caches change what a copy costs. */
+    for (size_t i = 0; i < size / sizeof(uint32_t); i++)
+        static_cast<uint32_t *>(host)[i] = gp_random_bits(1, i);
     const double rate = rate_of(size, [&] {
         return cudaMemcpyAsync(up ? device.data : host, up ? host : device.data, size,
                                cudaMemcpyDefault);
