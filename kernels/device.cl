@@ -58,9 +58,11 @@
     } while (0)
 #endif
 
-/* The work-group's part of `count` elements: a contiguous run, which suits a core's cache too. */
+/* The head of a loop over the work-group's part of `count` elements, which is a contiguous run. */
+// clang-format off
 #define EACH_OF_MY_SHARE(i, count) \
-    for (ulong share = ((count) + get_num_groups(0) - 1) / get_num_groups(0), \
-               end = min(share * (get_group_id(0) + 1), (ulong)(count)), \
-               i = share * get_group_id(0) + get_local_id(0); \
-         i < end; i += GROUP)
+    ulong share = ((count) + get_num_groups(0) - 1) / get_num_groups(0), \
+          end = min(share * (get_group_id(0) + 1), (ulong)(count)), \
+          i = share * get_group_id(0) + get_local_id(0); \
+    i < end; i += GROUP
+// clang-format on

@@ -39,20 +39,14 @@ static inline long fixed_product(long left, long right)
     return (ulong)mul_hi(left, right) << (64 - POINT) | (ulong)left * (ulong)right >> POINT;
 }
 
-#define EACH_STORED_ROW(y) \
-    for (uint y = get_group_id(0); y < matrix.stored_rows; y += get_num_groups(0))
-#define EACH_STORED_COLUMN(x) for (uint x = get_local_id(0); x < matrix.stored_columns; x += GROUP)
-
 KERNEL void gemm_fill(__global uint *data, struct gp_gemm_matrix matrix, uint seed)
 {
     const struct gp_gemm_format format = GP_GEMM_FP32;
 
-    EACH_STORED_ROW(y)
-    {
+    for (uint y = get_group_id(0); y < matrix.stored_rows; y += get_num_groups(0)) {
         const ulong row = gp_gemm_rotate(y, matrix.row_shift, matrix.stored_rows);
 
-        EACH_STORED_COLUMN(x)
-        {
+        for (uint x = get_local_id(0); x < matrix.stored_columns; x += GROUP) {
             const uint column = gp_gemm_rotate(x, matrix.column_shift, matrix.stored_columns);
 
             data[(ulong)y * matrix.stored_columns + x] =
@@ -70,8 +64,7 @@ KERNEL void gemm_project(__global ulong *sums, __global const float *data,
 {
     const ulong width = matrix.stored_columns;
 
-    EACH_OF_MY_SHARE(i, (ulong)(transposed ? matrix.columns : matrix.rows))
-    {
+    for (EACH_OF_MY_SHARE(i, (ulong)(transposed ? matrix.columns : matrix.rows))) {
         long sum = 0;
 
         for (uint j = 0; j < (transposed ? matrix.rows : matrix.columns); j++)
@@ -88,13 +81,12 @@ KERNEL void gemm_checksum(__global ulong *sums, __global const uint *data,
     const ulong width = matrix.stored_columns;
     ulong sum = 0;
 
-    EACH_STORED_ROW(y)
-    {
+    for (uint y = get_group_id(0); y < matrix.stored_rows; y += get_num_groups(0)) {
         const ulong start = gp_gemm_rotate(y, matrix.row_shift, matrix.stored_rows) * width;
 
-        EACH_STORED_COLUMN(x)
-        sum += gp_checksum_term(data[y * width + x],
-                                start + gp_gemm_rotate(x, matrix.column_shift, width));
+        for (uint x = get_local_id(0); x < matrix.stored_columns; x += GROUP)
+            sum += gp_checksum_term(data[y * width + x],
+                                    start + gp_gemm_rotate(x, matrix.column_shift, width));
     }
     SUM_OVER_GROUP(sum, partial);
     if (get_local_id(0) == 0)

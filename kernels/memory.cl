@@ -17,16 +17,18 @@
 typedef VECTOR(uint, WIDTH) words;
 typedef VECTOR(float, WIDTH) reals;
 
-/* The accesses of a whole chunk, which need no test of the bounds. */
+// clang-format off
+/* The head of a loop over the accesses of a whole chunk, which need no test of the bounds. */
 #define EACH_RUN(i, STREAM) \
-    for (size_t step = 0, i = CHUNK_START(STREAM) / RUN + get_local_id(0); \
-         step < CHUNK(STREAM) / RUN / GROUP; step++, i += GROUP)
+    size_t step = 0, i = CHUNK_START(STREAM) / RUN + get_local_id(0); \
+    step < CHUNK(STREAM) / RUN / GROUP; step++, i += GROUP
 
-/* The vectors of a chunk, whole or not. */
+/* The same over the vectors of a chunk, whole or not. */
 #define EACH_VECTOR(i, STREAM, count) \
-    for (ulong i = CHUNK_START(STREAM) + get_local_id(0), \
-               end = min(CHUNK_START(STREAM) + CHUNK(STREAM), count); \
-         i < end; i += GROUP)
+    ulong i = CHUNK_START(STREAM) + get_local_id(0), \
+          end = min(CHUNK_START(STREAM) + CHUNK(STREAM), count); \
+    i < end; i += GROUP
+// clang-format on
 
 #define IS_WHOLE(STREAM, count) (CHUNK_START(STREAM) + CHUNK(STREAM) <= (count))
 
@@ -43,16 +45,16 @@ KERNEL void memory_read(__global uint *sums, ulong count, __global const uint4 *
     if (IS_WHOLE(READ, count)) {
         words wide = 0;
 
-        EACH_RUN(i, READ)
-        wide += ((__global const words *)in)[i];
+        for (EACH_RUN(i, READ))
+            wide += ((__global const words *)in)[i];
 #if RUN == 1
         lanes = wide;
 #else
         lanes = wide.lo.lo + wide.lo.hi + wide.hi.lo + wide.hi.hi;
 #endif
     } else {
-        EACH_VECTOR(i, READ, count)
-        lanes += in[i];
+        for (EACH_VECTOR(i, READ, count))
+            lanes += in[i];
     }
 
     uint sum = lanes.x + lanes.y + lanes.z + lanes.w;
@@ -64,19 +66,31 @@ KERNEL void memory_read(__global uint *sums, ulong count, __global const uint4 *
 
 KERNEL void memory_write(__global uint4 *out, ulong count, uint seed)
 {
-    EACH_VECTOR(i, WRITE, count)
-    out[i] = to_words(gp_pattern(seed, i));
+#if GROUP == 1
+    /* Stored word by word, the hashes are left to the vectoriser; one at a time they are too slow.
+     */
+    for (EACH_VECTOR(i, WRITE, count)) {
+        const union gp_vector vector = gp_pattern(seed, i);
+
+#pragma unroll
+        for (int word = 0; word < 4; word++)
+            ((__global uint *)out)[4 * i + word] = vector.words[word];
+    }
+#else
+    for (EACH_VECTOR(i, WRITE, count))
+        out[i] = to_words(gp_pattern(seed, i));
+#endif
 }
 
 KERNEL void memory_copy(__global uint4 *restrict out, ulong count,
                         __global const uint4 *restrict in)
 {
     if (IS_WHOLE(COPY, count)) {
-        EACH_RUN(i, COPY)
-        ((__global words *)out)[i] = ((__global const words *)in)[i];
+        for (EACH_RUN(i, COPY))
+            ((__global words *)out)[i] = ((__global const words *)in)[i];
     } else {
-        EACH_VECTOR(i, COPY, count)
-        out[i] = in[i];
+        for (EACH_VECTOR(i, COPY, count))
+            out[i] = in[i];
     }
 }
 
@@ -85,12 +99,12 @@ KERNEL void memory_triad(__global float4 *restrict out, ulong count,
                          __global const float4 *restrict second)
 {
     if (IS_WHOLE(TRIAD, count)) {
-        EACH_RUN(i, TRIAD)
-        ((__global reals *)out)[i] =
-            ((__global const reals *)first)[i] + 0.5f * ((__global const reals *)second)[i];
+        for (EACH_RUN(i, TRIAD))
+            ((__global reals *)out)[i] =
+                ((__global const reals *)first)[i] + 0.5f * ((__global const reals *)second)[i];
     } else {
-        EACH_VECTOR(i, TRIAD, count)
-        out[i] = first[i] + 0.5f * second[i];
+        for (EACH_VECTOR(i, TRIAD, count))
+            out[i] = first[i] + 0.5f * second[i];
     }
 }
 
@@ -101,8 +115,7 @@ KERNEL void memory_check(__global uint *tallies, __global const uint *out, ulong
     __local uint partial[GROUP];
     uint right = 0;
 
-    EACH_OF_MY_SHARE(i, results)
-    {
+    for (EACH_OF_MY_SHARE(i, results)) {
         if (stream == GP_STREAM_READ)
             right += out[i] == gp_read_result(i, count);
         else
@@ -115,9 +128,9 @@ KERNEL void memory_check(__global uint *tallies, __global const uint *out, ulong
 
 KERNEL void chase_link(__global uint *nodes, uint mask)
 {
-    EACH_OF_MY_SHARE(position, (ulong)mask + 1)
-    nodes[(ulong)gp_chase_node(position, mask) * GP_CHASE_NODE_WORDS] =
-        gp_chase_node(position + 1, mask);
+    for (EACH_OF_MY_SHARE(position, (ulong)mask + 1))
+        nodes[(ulong)gp_chase_node(position, mask) * GP_CHASE_NODE_WORDS] =
+            gp_chase_node(position + 1, mask);
 }
 
 /* These two run as a single work-item. */
