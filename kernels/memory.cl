@@ -43,10 +43,14 @@ KERNEL void memory_read(__global uint *sums, ulong count, __global const uint4 *
     uint4 lanes = 0;
 
     if (IS_WHOLE(READ, count)) {
+        const uint half_chunk = CHUNK(READ) / RUN / 2;
+        __global const words *from = (__global const words *)(in + CHUNK_START(READ));
         words wide = 0;
 
-        for (EACH_RUN(i, READ))
-            wide += ((__global const words *)in)[i];
+        /* A core's prefetcher keeps more lines in flight for two streams than for one. */
+        from += get_local_id(0);
+        for (uint i = 0; i < half_chunk; i += GROUP)
+            wide += from[i] + from[half_chunk + i];
 #if RUN == 1
         lanes = wide;
 #else

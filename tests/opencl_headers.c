@@ -25,4 +25,4 @@ _Static_assert(CL_UUID_SIZE_KHR == 16, "a UUID");
 _Static_assert(sizeof(cl_device_pci_bus_info_khr) == 16, "a PCI address");
 _Static_assert(CL_NONE == 0 && CL_LOCAL == 1 && CL_GLOBAL == 2, "the types of local memory");
 _Static_assert(CL_READ_ONLY_CACHE == 1 && CL_READ_WRITE_CACHE == 2, "the types of cache");
-_Static_assert(CL_FP_SOFT_FLOAT == 1 << 6, "the one bit that PoCL does not show to clinfo");
+_Static_assert(CL_FP_SOFT_FLOAT == 64, "the one bit that PoCL does not show to clinfo");

@@ -126,10 +126,10 @@ test_values_agree_with_clinfo() {
     while read -r key query edit; do
         theirs=$(sed -n "s/ *\$//; s/^[^C]*\(POCL[^ ]*\)\? *CL_$query  *//p" raw | sed "$edit;q")
         [ -n "$theirs" ] || fail "clinfo gives no CL_$query"
-        gpuprobe-info --from saved.json --get "$key" >"$key"
+        gpuprobe-info --from saved.json --get "$key" >ours
         # clinfo shows this bit for single precision alone.
-        [ "$key" != opencl.fp64 ] || sed -i 's/ correctly_rounded_divide_sqrt//' "$key"
-        is "$key" "$theirs"
+        [ "$key" != opencl.fp64 ] || sed -i 's/ correctly_rounded_divide_sqrt//' ours
+        [ "$(<ours)" = "$theirs" ] || fail "$key is $(<ours), and clinfo gives $theirs"
     done < <(clinfo_pairs)
 }
 
@@ -182,6 +182,15 @@ test_kernels_verify_as_a_GPU_without_doubles_runs_them() {
     measure 0 peak.fp32 peak.fp64
     verified peak.fp32
     [ "$(result peak.fp64.status)" = unsupported ]
+}
+
+test_kernels_verify_at_the_vector_widths_of_other_processors() {
+    local width
+    use_layer
+    for width in 2 16; do
+        LAYER_OPTIONS=-DFLOAT_WIDTH=$width measure 0 --shape 130x258x37 gemm.fp32 peak.fp32
+        verified gemm.fp32 peak.fp32
+    done
 }
 
 test_only_the_two-way_transfer_needs_OpenCL_1.2() {
