@@ -17,11 +17,15 @@
 typedef VECTOR(uint, WIDTH) words;
 typedef VECTOR(float, WIDTH) reals;
 
+#if CHUNK(COPY) % RUN || CHUNK(TRIAD) % RUN || CHUNK(READ) % (2 * RUN * GROUP)
+#error "a chunk does not divide into whole accesses"
+#endif
+
 // clang-format off
-/* The head of a loop over the accesses of a whole chunk, which need no test of the bounds. */
+/* The head of a loop over the accesses of a whole chunk. */
 #define EACH_RUN(i, STREAM) \
-    size_t step = 0, i = CHUNK_START(STREAM) / RUN + get_local_id(0); \
-    step < CHUNK(STREAM) / RUN / GROUP; step++, i += GROUP
+    size_t place = get_local_id(0), i = CHUNK_START(STREAM) / RUN + place; \
+    place < CHUNK(STREAM) / RUN; place += GROUP, i += GROUP
 
 /* The same over the vectors of a chunk, whole or not. */
 #define EACH_VECTOR(i, STREAM, count) \
