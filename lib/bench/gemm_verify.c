@@ -14,7 +14,8 @@
 #define CHECK_LAUNCH(which) \
     .kernel = (which), .grid = {GP_GEMM_CHECK_BLOCKS}, .block = {GP_GEMM_CHECK_THREADS}
 
-static const char *const check_images[] = {"gemm_check.fatbin", "gemm_check.ptx", NULL};
+static const char *const check_images[] = {"gemm_check.fatbin", "gemm_check.ptx", "gemm_check.cl",
+                                           NULL};
 
 /*
  * Rounding errors add like a random walk, but tensor cores truncate, which drifts with each
