@@ -11,6 +11,8 @@
 
 /* The most that AMD's GPUs allow by default. Every launch that asks for a block asks for more. */
 #define LARGEST_GROUP 256
+/* A GPU's driver may report its first cache only: 4 MiB on an H200, whose L2 has 60. */
+#define LIKELY_CACHE_PER_UNIT (UINT64_C(512) << 10)
 #define FIRST_PIECE_BYTES 16384
 
 bool gp_cl_check(struct gp_session *session, const char *call, int32_t status)
@@ -87,6 +89,15 @@ static unsigned group_size(const gpuprobe_record *device)
     return size;
 }
 
+static void complete_target(struct gp_target *target)
+{
+    target->fixed_block = group_size(target->record);
+    target->largest_allocation =
+        (uint64_t)gp_integer(target->record, GP_KEY_OPENCL_MEMORY_MAX_ALLOCATION, 0);
+    if (target->l2_size < target->sm_count * LIKELY_CACHE_PER_UNIT)
+        target->l2_size = target->sm_count * LIKELY_CACHE_PER_UNIT;
+}
+
 static bool open_session(struct gp_session *session)
 {
     const gpuprobe_record *record = session->target.record;
@@ -101,9 +112,7 @@ static bool open_session(struct gp_session *session)
                             "the device's byte order is not the host's");
     if (!load_library(session, &state->cl) || !(platform = find_device(session)))
         return false;
-    session->target.fixed_block = group_size(record);
-    session->target.largest_allocation =
-        (uint64_t)gp_integer(record, GP_KEY_OPENCL_MEMORY_MAX_ALLOCATION, 0);
+    complete_target(&session->target);
 
     state->context =
         state->cl.clCreateContext((const intptr_t[]){GP_CL_CONTEXT_PLATFORM, (intptr_t)platform, 0},
