@@ -58,7 +58,10 @@ test_the_health_check_drains_only_on_a_certain_no() {
     has out 'State=DRAIN Reason=gpuprobe-require: device 3 (NVIDIA H200): pcie.width is 8'
     STANDIN_NVML='Init=!9' expect 0 sh recipe
     is out ''
-    shim gpuprobe-bench <<<'printf "ok       fine\nfailed   wrong result\n"; exit $BENCH_STATUS'
+    shim gpuprobe-bench <<'END'
+printf 'ok       fine\nfailed   wrong result\n'
+exit $BENCH_STATUS
+END
     BENCH_STATUS=0 expect 0 sh recipe
     is out ''
     BENCH_STATUS=1 expect 0 sh recipe

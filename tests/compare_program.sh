@@ -51,27 +51,27 @@ test_a_gate_reads_saved_measurements() {
 
 test_the_exit_status_tells_an_outlier_from_damage_and_from_doubt() {
     { node a 100 && node b 100 && node c 101; } >good
-    node slow 50 >slow
-    node blank null >blank
+    node slow 50 >slow.json
+    node x null >blank
     echo '{"schema":' >broken
     expect 0 gpuprobe-compare --outliers <good
     is out 'ok       X: compared 3 devices and 3 rates'
     expect 3 gpuprobe-compare --outliers good blank
     expect 2 gpuprobe-compare --outliers broken good blank
     has err 'broken: line'
-    expect 1 gpuprobe-compare --outliers broken - missing slow <good
+    expect 1 gpuprobe-compare --outliers broken - missing slow.json <good
     has out 'slow: device 0 (X): bench.memory.read.rate'
     has err 'missing: No such file'
     lacks out missing
-    expect 0 gpuprobe-compare --outliers --tolerance 60% good slow
-    expect 1 gpuprobe-compare --outliers --json --redact good slow
+    expect 0 gpuprobe-compare --outliers --tolerance 60% good slow.json
+    expect 1 gpuprobe-compare --outliers --json --redact good slow.json
     has out '"host": "machine 4"'
     lacks out slow
 }
 
 test_bad_usage_and_bad_input_print_nothing() {
     local arguments
-    node a 1 >a
+    node x 1 >a
     for arguments in '' '--outliers' 'a missing' '--outliers --baseline a a' '--tolerance 5 a' \
         '--ignore nothing a' '--baseline missing a' '--format=prometheus a' \
         '--outliers --format=csv a' '--output missing/file a'; do

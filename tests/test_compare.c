@@ -165,6 +165,14 @@ START_TEST(what_is_no_longer_known_is_said_to_be_so)
 }
 END_TEST
 
+START_TEST(a_baseline_with_nothing_to_compare_is_no_pass)
+{
+    add_node("n", READ "1");
+    ck_assert_str_eq(regressions("", "{}"),
+                     "warning  baseline: compared 0 rates and 0 properties\n");
+}
+END_TEST
+
 START_TEST(devices_are_paired_by_identity_and_a_lost_one_is_named)
 {
     const char *both = "{'index':0,'name':'X','uuid':'a','pci.address':'0000:01:00.0'," READ "200},"
@@ -332,6 +340,7 @@ void add_tests(TCase *tests)
                         COUNT(changes));
     tcase_add_test(tests, only_fixed_properties_regress);
     tcase_add_test(tests, what_is_no_longer_known_is_said_to_be_so);
+    tcase_add_test(tests, a_baseline_with_nothing_to_compare_is_no_pass);
     tcase_add_test(tests, devices_are_paired_by_identity_and_a_lost_one_is_named);
     tcase_add_loop_test(tests, a_wrong_result_or_an_error_is_a_finding_even_alone, 0, 3);
     tcase_add_test(tests, two_thousand_healthy_nodes_give_no_finding_and_hide_no_slow_one);

@@ -177,6 +177,23 @@ static void review_machine(struct review *review, const struct gp_machine *machi
     }
 }
 
+static void review_machines(struct review *review)
+{
+    const gpuprobe_comparison *comparison = review->comparison;
+    struct gp_finding summary = {.subject = "baseline"};
+
+    review->findings = gp_findings_new();
+    for (size_t i = 0; i < comparison->count; i++) {
+        if (comparison->entries[i]->position == 0)
+            review_machine(review, comparison->entries[i]->machine);
+    }
+    if (review->rates + review->properties + gpuprobe_findings_count(review->findings) == 0)
+        summary.severity = GPUPROBE_SEVERITY_WARNING;
+    gp_findings_add(review->findings, summary, "compared %zu rate%s and %zu propert%s",
+                    review->rates, review->rates == 1 ? "" : "s", review->properties,
+                    review->properties == 1 ? "y" : "ies");
+}
+
 int gpuprobe_comparison_regressions(const gpuprobe_comparison *comparison,
                                     const gpuprobe_snapshot *baseline, gpuprobe_findings **findings)
 {
@@ -193,18 +210,9 @@ int gpuprobe_comparison_regressions(const gpuprobe_comparison *comparison,
         status = gpuprobe_comparison_new(&reference);
     if (status == GPUPROBE_OK)
         status = gpuprobe_comparison_add(reference, baseline, "baseline");
-    if (status == GPUPROBE_OK) {
-        review.baseline = reference;
-        review.findings = gp_findings_new();
-        for (size_t i = 0; i < comparison->count; i++) {
-            if (comparison->entries[i]->position == 0)
-                review_machine(&review, comparison->entries[i]->machine);
-        }
-        gp_findings_add(review.findings, (struct gp_finding){.subject = "baseline"},
-                        "compared %zu rate%s and %zu propert%s", review.rates,
-                        review.rates == 1 ? "" : "s", review.properties,
-                        review.properties == 1 ? "y" : "ies");
-    }
+    review.baseline = reference;
+    if (status == GPUPROBE_OK)
+        review_machines(&review);
     gpuprobe_comparison_free(reference);
     return gp_findings_finish(review.findings, status, findings);
 }
