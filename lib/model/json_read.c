@@ -243,9 +243,41 @@ static int check_size(const char *text, size_t size)
     return GPUPROBE_OK;
 }
 
+struct input {
+    const char *at;
+    const char *end;
+    bool out_of_memory;
+};
+
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/*
+ * When an allocation fails, Jansson may drop a character and carry on. Only errno tells, and
+ * converting a number clears that, so each piece ends with a number's last digit.
+ */
+static size_t feed(void *buffer, size_t size, void *data)
+{
+    struct input *input = data;
+    const char *at = input->at;
+    const char *end = (size_t)(input->end - at) < size ? input->end : at + size;
+
+    input->out_of_memory |= errno == ENOMEM;
+    while (at < end && !is_digit(*at))
+        at++;
+    while (at < end && is_digit(*at))
+        at++;
+    size = (size_t)(at - input->at);
+    memcpy(buffer, input->at, size);
+    input->at = at;
+    return size;
+}
+
 static int parse(gpuprobe_snapshot *snapshot, const char *text, size_t size)
 {
-    const char *start = gp_skip_bom(text, size);
+    struct input input = {gp_skip_bom(text, size), text + size, false};
     int status = check_size(text, size);
     json_error_t error = {0};
     json_t *document;
@@ -253,9 +285,8 @@ static int parse(gpuprobe_snapshot *snapshot, const char *text, size_t size)
     if (status != GPUPROBE_OK)
         return status;
     errno = 0;
-    document = json_loadb(start, size - (size_t)(start - text), JSON_REJECT_DUPLICATES, &error);
-    /* Jansson calls a failed allocation bad syntax, or drops a character and carries on. */
-    if (errno == ENOMEM)
+    document = json_load_callback(feed, &input, JSON_REJECT_DUPLICATES, &error);
+    if (input.out_of_memory || errno == ENOMEM)
         status = gp_fail_memory();
     else if (!document)
         status = gp_fail(GPUPROBE_ERROR_SYNTAX, "line %d, column %d: %s", error.line, error.column,
