@@ -8,7 +8,8 @@
 // shared memory is one contiguous span with no bank conflict.
 template <typename Real, typename Tiling> struct FmaWarp {
     using Tile = Tiling;
-    static constexpr int step_k = 1, a_pitch = Tile::tile_m, b_pitch = Tile::tile_n;
+    static constexpr int step_k = 1, copy_step = 0;
+    static constexpr int a_pitch = Tile::tile_m, b_pitch = Tile::tile_n;
     static constexpr int rows = Tile::warp_m / 4, columns = Tile::warp_n / 8;
     static constexpr int run = 16 / sizeof(Real);
 
@@ -76,7 +77,7 @@ template <typename Real, typename Tiling> struct FmaWarp {
 // gives a lane both its rows of A, or its column for each of two instructions.
 template <typename Tiling> struct MmaWarp {
     using Tile = Tiling;
-    static constexpr int step_k = 4;
+    static constexpr int step_k = 4, copy_step = 1;
     static constexpr int a_pitch = Tile::tile_m + GP_FP64_MMA_PADDING;
     static constexpr int b_pitch = Tile::tile_n + GP_FP64_MMA_PADDING;
     static constexpr int rows = Tile::warp_m / 16, columns = Tile::warp_n / 16;

@@ -3,7 +3,7 @@
 // Both operands are stored with k outermost, so a slab of tile_k rows goes to shared memory as it
 // is, with no transposition. Slabs cycle through `stages` buffers with one barrier for each, and a
 // warp reads its next fragments while it multiplies the current ones. A Warp type (gemm_simt.cu)
-// says how fragments are read, multiplied and stored.
+// says how fragments are read, multiplied and stored, and at which step the next copy starts.
 #pragma once
 
 #include "device.cuh"
@@ -101,7 +101,7 @@ static __device__ __forceinline__ void gemm(const Real *a, const Real *b, Real *
     constexpr int steps = Tile::tile_k / Warp::step_k;
     constexpr uint32_t stage_bytes = Tile::tile_k * (Warp::a_pitch + Warp::b_pitch) * sizeof(Real);
     constexpr uint32_t last_stage = (Tile::stages - 1) * stage_bytes;
-    static_assert(steps % 2 == 0);
+    static_assert(steps % 2 == 0 && Warp::copy_step < steps - 1);
 
     const TilePlace place = place_tile(blockIdx.x, m / Tile::tile_m, n / Tile::tile_n,
                                        12 * Tile::tile_n / Tile::tile_m);
@@ -163,7 +163,7 @@ static __device__ __forceinline__ void gemm(const Real *a, const Real *b, Real *
                 reading = reading == last_stage ? 0 : reading + stage_bytes;
             }
             read_fragments(reading, (step + 1) % steps);
-            if (step == 0)
+            if (step == Warp::copy_step)
                 start_slab(writing, slabs_left >= Tile::stages);
             warp.multiply(fragments[step % 2]);
         }
