@@ -1,6 +1,7 @@
 /* The variants of the fp32 and fp64 products. */
 #include "bench/gemm.h"
 
+#include "kernels/gemm_opencl.h"
 #include "kernels/gemm_simt.h"
 
 /* The second macro sees a tiling as its separate numbers. */
@@ -18,6 +19,11 @@ static const struct gp_gemm_kernel fp32_large =
     KERNEL(gemm_fp32_large, float, 0, &fp32_small, GP_TILING_FP32_LARGE);
 static const struct gp_gemm_kernel fp32_medium =
     KERNEL(gemm_fp32_medium, float, 0, &fp32_small, GP_TILING_FP32_MEDIUM);
+static const struct gp_gemm_kernel fp32_opencl = {
+    .name = "gemm_fp32_opencl",
+    .tile = {GP_OPENCL_TILE, GP_OPENCL_TILE, GP_OPENCL_TILE_K},
+    .threads = GP_OPENCL_GEMM_THREADS,
+};
 
 static const struct gp_gemm_kernel fp64_fma =
     KERNEL(gemm_fp64_fma, double, 0, NULL, GP_TILING_FP64_FMA);
@@ -30,6 +36,7 @@ const struct gp_variant gp_gemm_fp32_variants[] = {
     {"tuned", "gemm_simt.fatbin", 80, 0, &fp32_large},
     {"tuned", "gemm_simt.fatbin", 75, 75, &fp32_medium},
     {"portable", "gemm_simt.ptx", 20, 0, &fp32_medium},
+    {"opencl", "gemm.cl", 0, 0, &fp32_opencl},
     {0},
 };
 

@@ -152,6 +152,7 @@ static void verify(struct gp_run *run)
 static const struct gp_variant fma_variants[] = {
     {"tuned", "peak_fma.fatbin", 75, 0, &by_fma},
     {"portable", "peak_fma.ptx", 20, 0, &by_fma},
+    {"opencl", "peak_fma.cl", 0, 0, &by_fma},
     {0},
 };
 
