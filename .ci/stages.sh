@@ -46,7 +46,7 @@ stage_abi() {
 # The whole suite has just run on the same files, so distcheck runs enough to prove the tarball.
 stage_tarball() {
     local outside
-    make -C build "$jobs" distcheck TESTS='tests/test_bench tests/test_machines tests/test_manual.sh' \
+    make -C build "$jobs" distcheck check_PROGRAMS=tests/test_bench TESTS='tests/test_bench tests/test_manual.sh' \
         DISTCHECK_CONFIGURE_FLAGS='--without-nvcc --without-clang CFLAGS=-O0'
     outside=$(mktemp -d)
     tar -C "$outside" --strip-components=1 -xf build/libgpuprobe-*.tar.gz
@@ -82,9 +82,10 @@ stage_sanitizers() {
 }
 
 stage_threads() {
+    local suites='tests/test_threads tests/test_compare_files'
     configure_release threads CFLAGS='-O1 -g -fsanitize=thread' --disable-static
     # ThreadSanitizer cannot cope with the wider address randomisation of recent kernels.
-    setarch --addr-no-randomize make "$jobs" check TESTS=tests/test_threads suites=tests/test_threads
+    setarch --addr-no-randomize make "$jobs" check check_PROGRAMS="$suites" TESTS="$suites"
 }
 
 stage_fuzz() {
@@ -99,7 +100,7 @@ cross() {
     configure_release "$1" --host="$1" CFLAGS=-O1 PKG_CONFIG_LIBDIR="/usr/lib/$1/pkgconfig"
     printf '#!/bin/sh\nexec %s %s/gpuprobe-helper "$@"\n' "$2" "$PWD" >emulated-helper
     chmod +x emulated-helper
-    TEST_EMULATED=1 GPUPROBE_HELPER=$PWD/emulated-helper \
+    TEST_EMULATED=$2 GPUPROBE_HELPER=$PWD/emulated-helper \
         make "$jobs" check scripts= LOG_COMPILER="./libtool --mode=execute $2"
 }
 

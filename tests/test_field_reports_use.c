@@ -38,13 +38,15 @@ static const char *read_back(const char *path)
 static const char *info(const char *argument, int wanted)
 {
     const char *output = put_file("/output", "%s", "");
+    const char *emulator = getenv("TEST_EMULATED");
     pid_t child = fork();
     int status;
 
     if (child == 0) {
         dup2(open(output, O_WRONLY), STDOUT_FILENO);
         dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-        execl(TEST_BUILD "/gpuprobe-info", "gpuprobe-info", "--sysroot", root(), argument, NULL);
+        execl(TEST_BUILD "/libtool", "libtool", "--mode=execute", emulator ? emulator : "env",
+              TEST_BUILD "/gpuprobe-info", "--sysroot", root(), argument, NULL);
         _exit(127);
     }
     ck_assert_int_eq(waitpid(child, &status, 0), child);

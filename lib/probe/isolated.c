@@ -65,7 +65,8 @@ static void find_helper(char *path)
 static int spawn(const char *const *arguments, int answer, pid_t *helper)
 {
     posix_spawn_file_actions_t actions;
-    int error = posix_spawn_file_actions_init(&actions);
+    /* Under qemu and Valgrind, posix_spawn does not report a failed exec. */
+    int error = access(arguments[0], X_OK) == 0 ? posix_spawn_file_actions_init(&actions) : errno;
 
     if (error)
         return error;
