@@ -51,7 +51,7 @@ stage_tarball() {
     outside=$(mktemp -d)
     tar -C "$outside" --strip-components=1 -xf build/libgpuprobe-*.tar.gz
     cd "$outside" || exit
-    ./configure --prefix="$outside/prefix" --without-nvcc --without-clang SCDOC=false CFLAGS=-O0
+    ./configure --prefix="$outside/prefix" --without-nvcc --without-clang ac_cv_prog_SCDOC= CFLAGS=-O0
     make "$jobs" install
     try_callers "$outside/prefix"
     rm -rf "$outside"
