@@ -32,6 +32,9 @@
 #define PASTE(left, right) left##right
 #define float1 float
 #define double1 double
+/* These paste at once, since a driver may have made macros of the bare names. */
+#define LOAD(width) vload##width
+#define STORE(width) vstore##width
 #define vload1(index, from) (from)[index]
 #define vstore1(value, index, to) ((to)[index] = (value))
 

@@ -20,8 +20,8 @@
     { \
         out += get_group_id(0) * GP_PEAK_THREADS * GP_PEAK_FMA_COLUMNS; \
         for (uint row = get_local_id(0) * WIDTH; row < GP_PEAK_THREADS; row += GROUP * WIDTH) { \
-            const VECTOR(real, WIDTH) a0 = VECTOR(vload, WIDTH)(0, a + row); \
-            const VECTOR(real, WIDTH) a1 = VECTOR(vload, WIDTH)(0, a + GP_PEAK_THREADS + row); \
+            const VECTOR(real, WIDTH) a0 = LOAD(WIDTH)(0, a + row); \
+            const VECTOR(real, WIDTH) a1 = LOAD(WIDTH)(0, a + GP_PEAK_THREADS + row); \
             VECTOR(real, WIDTH) sums[GP_PEAK_FMA_COLUMNS] = {0}; \
             real lanes[WIDTH]; \
             \
@@ -31,7 +31,7 @@
                 ADD_PRODUCT(a0); \
             } \
             _Pragma("unroll") for (int column = 0; column < GP_PEAK_FMA_COLUMNS; column++) { \
-                VECTOR(vstore, WIDTH)(sums[column], 0, lanes); \
+                STORE(WIDTH)(sums[column], 0, lanes); \
                 for (int lane = 0; lane < WIDTH; lane++) \
                     out[(row + lane) * GP_PEAK_FMA_COLUMNS + column] = lanes[lane]; \
             } \
