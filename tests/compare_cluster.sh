@@ -92,6 +92,7 @@ test_node_exporter_serves_both_files() {
     local address=
     needs prometheus-node-exporter curl
     write_metrics
+    touch log
     prometheus-node-exporter --web.listen-address=127.0.0.1:0 --collector.disable-defaults \
         --collector.textfile --collector.textfile.directory=metrics 2>log &
     # shellcheck disable=SC2064

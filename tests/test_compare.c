@@ -197,13 +197,13 @@ START_TEST(a_wrong_result_or_an_error_is_a_finding_even_alone)
 {
     static const char *const members[] = {"'status':'wrong'", "'status':'error'",
                                           "'verified':false,'rate':5"};
+    const char *finding = _i == 1
+                              ? "failed   n: device 0 (X): bench.gemm.fp32.rate: error\n"
+                              : "failed   n: device 0 (X): bench.gemm.fp32.rate: wrong result\n";
 
     add_node("n", "'bench.gemm.fp32':{%s},'bench.gemm.fp8.status':'unsupported'", members[_i]);
-    for (int mode = 0; mode < 2; mode++)
-        ck_assert_str_eq(mode ? outliers() : regressions("", "{}"),
-                         _i == 1
-                             ? "failed   n: device 0 (X): bench.gemm.fp32.rate: error\n"
-                             : "failed   n: device 0 (X): bench.gemm.fp32.rate: wrong result\n");
+    ck_assert_str_eq(regressions("", "{}"), finding);
+    assert_contains(outliers(), finding);
 }
 END_TEST
 
@@ -228,11 +228,30 @@ START_TEST(two_thousand_healthy_nodes_give_no_finding_and_hide_no_slow_one)
 }
 END_TEST
 
+START_TEST(one_device_alone_cannot_be_judged)
+{
+    add_node("n", READ "4600e9");
+    ck_assert_str_eq(outliers(),
+                     "warning  n: device 0 (X): one device, with no other to compare it with\n");
+}
+END_TEST
+
+START_TEST(devices_so_slow_that_they_chose_a_smaller_size_are_named)
+{
+    for (int i = 0; i < 5; i++)
+        add_node(i < 3 ? "good" : "slow", READ "%s,'bench.memory.read.size':%d",
+                 i < 3 ? "4000e9" : "4e9", i < 3 ? 4096 : 64);
+    assert_contains(outliers(), "warning  slow: device 0 (X): bench.memory.read.rate: not judged: "
+                                "4 GB/s is 99.9% below the others' median, but with another size");
+    ck_assert_ptr_null(strstr(outliers(), "good"));
+}
+END_TEST
+
 START_TEST(small_healthy_groups_give_no_finding)
 {
     for (int round = 0; round < 300; round++) {
         start_afresh();
-        for (int i = 0; i <= round % 6; i++)
+        for (int i = 0; i < 2 + round % 5; i++)
             add_node("n", READ "%.0f", noisy(4600e9, 0.005));
         ck_assert_str_eq(outliers(), "");
     }
@@ -344,6 +363,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, devices_are_paired_by_identity_and_a_lost_one_is_named);
     tcase_add_loop_test(tests, a_wrong_result_or_an_error_is_a_finding_even_alone, 0, 3);
     tcase_add_test(tests, two_thousand_healthy_nodes_give_no_finding_and_hide_no_slow_one);
+    tcase_add_test(tests, one_device_alone_cannot_be_judged);
+    tcase_add_test(tests, devices_so_slow_that_they_chose_a_smaller_size_are_named);
     tcase_add_test(tests, small_healthy_groups_give_no_finding);
     tcase_add_loop_test(tests, an_even_split_names_the_slow_half, 0, 2);
     tcase_add_test(tests, a_rate_far_above_the_median_is_named);

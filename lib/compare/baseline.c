@@ -69,15 +69,15 @@ static void compare_figure(struct review *review, const struct gp_figure *figure
     char change[128], shown[GP_QUANTITY_SIZE];
     const char *what = NULL;
 
+    gp_describe_change(change, sizeof change, figure, value, reference);
     if (gp_setup_order(figure, now, then, &what) != 0) {
         gp_findings_add(review->findings, gp_about(WARNING, now, figure->key),
-                        "not compared: the baseline was measured with another %s", what);
+                        "not judged: %s the baseline, but with another %s", change, what);
         return;
     }
     review->rates++;
     if (excess <= GP_ROUNDING)
         return;
-    gp_describe_change(change, sizeof change, figure, value, reference);
     gp_quantity_format(shown, reference, gp_keys[figure->key].unit);
     if (excess > figure->allowance + GP_ROUNDING)
         gp_findings_add(review->findings, gp_about(FAILED, now, figure->key),

@@ -153,19 +153,26 @@ static void judge_property(struct group *group, enum gp_key key)
     }
 }
 
+/* The faster of the middle two, so that an even split names the slow half. */
+static double median_of(struct group *group, const struct gp_figure *figure,
+                        const struct sample *samples, size_t count)
+{
+    const bool is_time = gp_keys[figure->key].unit == GP_UNIT_SECONDS;
+
+    for (size_t i = 0; i < count; i++)
+        group->numbers[i] = samples[i].value;
+    qsort(group->numbers, count, sizeof *group->numbers, by_number);
+    return group->numbers[is_time ? (count - 1) / 2 : count / 2];
+}
+
 /* Judges figures that were all measured in one way. */
 static void judge_cohort(struct group *group, const struct gp_figure *figure,
                          const struct sample *samples, size_t count)
 {
-    const bool is_time = gp_keys[figure->key].unit == GP_UNIT_SECONDS;
-    double *numbers = group->numbers, median, limit;
+    const double median = median_of(group, figure, samples, count);
+    double *numbers = group->numbers, limit;
     char change[128], shown[GP_QUANTITY_SIZE];
 
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = samples[i].value;
-    qsort(numbers, count, sizeof *numbers, by_number);
-    /* The faster of the middle two, so that an even split names the slow half. */
-    median = numbers[is_time ? (count - 1) / 2 : count / 2];
     for (size_t i = 0; i < count; i++)
         numbers[i] = fabs(gp_figure_loss(figure, numbers[i], median));
     qsort(numbers, count, sizeof *numbers, by_number);
@@ -183,6 +190,48 @@ static void judge_cohort(struct group *group, const struct gp_figure *figure,
         gp_findings_add(group->findings, gp_about(FAILED, samples[i].entry, figure->key),
                         "%s the median, %s", change,
                         gp_quantity_format(shown, median, gp_keys[figure->key].unit));
+    }
+}
+
+static size_t end_of_cohort(const struct gp_figure *figure, const struct sample *samples,
+                            size_t start, size_t count)
+{
+    size_t end = start;
+
+    while (end < count &&
+           gp_setup_order(figure, samples[start].entry, samples[end].entry, NULL) == 0)
+        end++;
+    return end;
+}
+
+/* A very slow device picks a smaller size, so whatever is outside the largest cohort is named. */
+static void judge_cohorts(struct group *group, const struct gp_figure *figure, size_t count)
+{
+    const struct sample *samples = group->samples;
+    size_t usual = 0, most = 0;
+    char change[128];
+    double median;
+
+    for (size_t start = 0, end; start < count; start = end) {
+        end = end_of_cohort(figure, samples, start, count);
+        if (end - start > 1)
+            judge_cohort(group, figure, samples + start, end - start);
+        if (end - start >= most) {
+            most = end - start;
+            usual = start;
+        }
+    }
+    if (most == count)
+        return;
+    median = median_of(group, figure, samples + usual, most);
+    for (size_t i = 0; i < count; i++) {
+        const char *what = NULL;
+
+        if (gp_setup_order(figure, samples[i].entry, samples[usual].entry, &what) == 0)
+            continue;
+        gp_describe_change(change, sizeof change, figure, samples[i].value, median);
+        gp_findings_add(group->findings, gp_about(WARNING, samples[i].entry, figure->key),
+                        "not judged: %s the others' median, but with another %s", change, what);
     }
 }
 
@@ -205,20 +254,7 @@ static void judge_figure(struct group *group, struct gp_figure *figure)
             report_unknown(group, entry, figure->key);
     }
     qsort_r(samples, count, sizeof *samples, by_setup, figure);
-    for (size_t start = 0, end = 0; count > 1 && start < count; start = end) {
-        const struct gp_entry *entry = samples[start].entry;
-        const char *what = NULL;
-
-        while (end < count && gp_setup_order(figure, entry, samples[end].entry, NULL) == 0)
-            end++;
-        if (end - start > 1) {
-            judge_cohort(group, figure, samples + start, end - start);
-            continue;
-        }
-        gp_setup_order(figure, entry, samples[start ? start - 1 : end].entry, &what);
-        gp_findings_add(group->findings, gp_about(WARNING, entry, figure->key),
-                        "not compared: no other was measured with this %s", what);
-    }
+    judge_cohorts(group, figure, count);
 }
 
 static void judge_model(struct group *group, const struct gp_entry *first)
@@ -242,8 +278,12 @@ static void judge_model(struct group *group, const struct gp_entry *first)
         if (!group->comparison->ignored[figure.key])
             judge_figure(group, &figure);
     }
+    /* A lone card of another model is normal. One without a name may belong with the rest. */
     if (group->count == 1)
-        gp_findings_add(group->findings, (struct gp_finding){.device = group->model},
+        gp_findings_add(group->findings,
+                        group->comparison->count == 1 || !gp_entry_knows(first, GP_KEY_NAME)
+                            ? gp_about(WARNING, first, GP_KEY_COUNT)
+                            : (struct gp_finding){.device = group->model},
                         "one device, with no other to compare it with");
     else
         gp_findings_add(group->findings, (struct gp_finding){.device = group->model},
