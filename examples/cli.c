@@ -125,7 +125,7 @@ static bool handle(int option, const char *name, const char *help)
         cli.format = format_named(option == CLI_FORMAT ? optarg : name);
         return true;
     case CLI_OUTPUT:
-        cli.output = strcmp(optarg, "-") == 0 ? NULL : optarg;
+        cli.output = strcmp(optarg, "-") == 0 || strcmp(optarg, "/dev/stdout") == 0 ? NULL : optarg;
         return true;
     case CLI_VERSION:
         printf("%s (libgpuprobe) %s\n", cli.name, gpuprobe_library_version());

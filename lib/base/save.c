@@ -44,6 +44,12 @@ static int create_beside(const char *path, char *temporary, size_t size)
     return descriptor;
 }
 
+static bool names_descriptor(const char *path)
+{
+    return gp_glob("/dev/std*", path) || gp_glob("/dev/fd/*", path) ||
+           gp_glob("/proc/*/fd/*", path);
+}
+
 static int save(const char *path, const char *text)
 {
     char resolved[PATH_MAX], temporary[PATH_MAX + 32];
@@ -51,9 +57,9 @@ static int save(const char *path, const char *text)
     bool exists = stat(path, &old) == 0;
     int descriptor, error;
 
-    /* A device or a pipe must be written to, not replaced. */
-    if (exists && !S_ISREG(old.st_mode)) {
-        descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    /* A device, a pipe or an open descriptor's file must be written to, not replaced. */
+    if (exists && (!S_ISREG(old.st_mode) || names_descriptor(path))) {
+        descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
         return descriptor < 0 ? errno : write_text(descriptor, text, false);
     }
     if (exists && !(path = realpath(path, resolved)))
