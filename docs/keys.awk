@@ -18,6 +18,8 @@ $1 ~ /^bench\..*\.(rate|time)$/ { add("Benchmark figures", $1, $4); next }
 $1 ~ /^bench\./ {
     field = $1
     sub(/.*\./, "", field)
+    if (field ~ /^(size|shape|pairs)$/)
+        owners[field] = owners[field] (owners[field] == "" ? "" : ", ") "`" substr($1, 7, length($1) - length(field) - 7) "`"
     if (!seen[field, $5]++)
         add("Beside each figure", "bench.NAME." field, field ~ /^(first|last|sweep|pairs)$/ ? "the figure's" : $4)
     next
@@ -25,10 +27,12 @@ $1 ~ /^bench\./ {
 
 $1 ~ /^feature\./ { add("Features", $1, $4); next }
 $1 ~ /^(texture|surface)\./ { add("Textures and surfaces", $1, $4); next }
-$1 ~ /^opencl\./ { add("OpenCL", $1, $4); next }
+$1 ~ /^opencl\./ { add($2 == "system" ? "OpenCL: system" : "OpenCL: device", $1, $4); next }
 { add($2 == "system" ? "System" : "Device", $1, $4) }
 
 END {
     for (i = 1; i <= sections; i++)
         printf "\n## %s\n\n| Key | Type | Unit | Meaning |\n|---|---|---|---|\n%s", order[i], rows[order[i]]
+    printf "\nOnly some benchmarks have these. Those with a shape, or a size but no pairs, have `.sweep`.\n\n"
+    printf "- `.size`: %s\n- `.shape`: %s\n- `.pairs`: %s\n", owners["size"], owners["shape"], owners["pairs"]
 }

@@ -102,14 +102,35 @@ static enum cli_exit measure(void)
     begin_measuring();
     status = gpuprobe_bench_run(bench, cli.options, &snapshot);
     end_measuring(status);
+    /* A line for every node, so that one whose driver is dead is not overlooked. */
+    if (status == GPUPROBE_ERROR_NO_DEVICE && cli.format == GPUPROBE_FORMAT_JSON_LINES)
+        snapshot = cli_probe();
     return report(snapshot, status);
+}
+
+static enum cli_exit show_saved(void)
+{
+    gpuprobe_snapshot *snapshot = cli_probe();
+    bool is_wrong = false;
+    char key[128];
+
+    for (size_t device = 0; device < gpuprobe_snapshot_device_count(snapshot); device++) {
+        for (size_t i = 0; gpuprobe_bench_name(i); i++) {
+            bool verified = true;
+
+            snprintf(key, sizeof key, "bench.%s.verified", gpuprobe_bench_name(i));
+            gpuprobe_get_bool(gpuprobe_snapshot_device(snapshot, device), key, &verified);
+            is_wrong |= !verified;
+        }
+    }
+    report(snapshot, GPUPROBE_OK);
+    return is_wrong ? CLI_NO : CLI_YES;
 }
 
 static enum cli_exit check(void)
 {
     gpuprobe_findings *findings;
     int status, written;
-    bool failed;
     char *text;
 
     if (cli.format > GPUPROBE_FORMAT_JSON_LINES)
@@ -119,12 +140,12 @@ static enum cli_exit check(void)
     end_measuring(status);
     if (!findings)
         return cli_exit_status(status);
-    failed = gpuprobe_findings_worst(findings) == GPUPROBE_SEVERITY_FAILED;
     written = gpuprobe_findings_format(findings, cli.format, cli_color_flag(), &text);
     gpuprobe_findings_free(findings);
     cli_check(written);
-    deliver(text, status);
-    return failed ? CLI_NO : cli_exit_status(status);
+    /* A no is a whole answer, and must replace an old yes. */
+    deliver(text, status == GPUPROBE_ERROR_FAILED ? GPUPROBE_OK : status);
+    return cli_exit_status(status);
 }
 
 static enum cli_exit list(void)
@@ -186,7 +207,7 @@ int main(int count, char **arguments)
     if (job == LIST)
         status = list();
     else if (job == FROM)
-        status = report(cli_probe(), GPUPROBE_OK);
+        status = show_saved();
     else
         status = job == CHECK ? check() : measure();
     gpuprobe_bench_free(bench);

@@ -27,21 +27,24 @@ extern "C" {
 
 #define GPUPROBE_VERSION "1.0.0"
 
-/* A later release may add statuses: treat every negative value as a failure. */
+/*
+ * A later release may add statuses: treat every negative value as a failure. None equals
+ * GPUPROBE_ANY_DEVICE or GPUPROBE_ALL_DEVICES, so a failed gpuprobe_select() is no device.
+ */
 enum gpuprobe_status {
     GPUPROBE_OK = 0,
-    GPUPROBE_ERROR_ARGUMENT = -1,    /* NULL, out of range, or a bad option */
-    GPUPROBE_ERROR_SYNTAX = -2,      /* a malformed requirement, version, target list or snapshot */
-    GPUPROBE_ERROR_KEY = -3,         /* there is no such key */
-    GPUPROBE_ERROR_TYPE = -4,        /* the key has another type */
-    GPUPROBE_ERROR_UNKNOWN = -5,     /* the answer is not known; the message says why */
-    GPUPROBE_ERROR_NO_DEVICE = -6,   /* no usable device is the one asked for */
-    GPUPROBE_ERROR_FILE = -7,        /* a file could not be read or written */
-    GPUPROBE_ERROR_MEMORY = -8,      /* the host is out of memory */
-    GPUPROBE_ERROR_UNSUPPORTED = -9, /* not possible with this format, probe level or release */
-    GPUPROBE_ERROR_FAILED = -10,     /* a benchmark gave a wrong result, or the driver failed */
-    GPUPROBE_ERROR_BUSY = -11,       /* another process holds the device exclusively */
-    GPUPROBE_ERROR_CANCELLED = -12   /* the progress callback asked to stop */
+    GPUPROBE_ERROR_ARGUMENT = -11,  /* NULL, out of range, or a bad option */
+    GPUPROBE_ERROR_SYNTAX = -12,    /* a malformed requirement, version, target list or snapshot */
+    GPUPROBE_ERROR_KEY = -13,       /* there is no such key */
+    GPUPROBE_ERROR_TYPE = -14,      /* the key has another type */
+    GPUPROBE_ERROR_UNKNOWN = -15,   /* the answer is not known; the message says why */
+    GPUPROBE_ERROR_NO_DEVICE = -16, /* no usable device is the one asked for */
+    GPUPROBE_ERROR_FILE = -17,      /* a file could not be read or written */
+    GPUPROBE_ERROR_MEMORY = -18,    /* the host is out of memory */
+    GPUPROBE_ERROR_UNSUPPORTED = -19, /* not possible with this format, probe level or release */
+    GPUPROBE_ERROR_FAILED = -20,      /* a benchmark gave a wrong result, or the driver failed */
+    GPUPROBE_ERROR_BUSY = -21,        /* another process holds the device exclusively */
+    GPUPROBE_ERROR_CANCELLED = -22    /* the progress callback asked to stop */
 };
 
 typedef struct gpuprobe_options gpuprobe_options;
@@ -287,7 +290,10 @@ int gpuprobe_findings_format(const gpuprobe_findings *findings, enum gpuprobe_fo
                              uint32_t flags, char **text);
 void gpuprobe_findings_free(gpuprobe_findings *findings);
 
-/* Checks the set-up from the hardware up, and changes nothing. `options` may be NULL. */
+/*
+ * Checks the set-up from the hardware up, and changes nothing. `options` may be NULL. Success
+ * means only that there are findings: the verdict is gpuprobe_findings_worst().
+ */
 int gpuprobe_diagnose(const gpuprobe_options *options, gpuprobe_findings **findings);
 
 /*
@@ -322,9 +328,9 @@ int gpuprobe_bench_run(const gpuprobe_bench *bench, const gpuprobe_options *opti
                        gpuprobe_snapshot **snapshot);
 
 /*
- * Whether each device computes correctly, at about the speed that it should. With
- * GPUPROBE_ERROR_BUSY, _CANCELLED or _UNKNOWN (no kernel could run) there are still findings to
- * free.
+ * GPUPROBE_OK if each device computes correctly, at about the speed that it should, and
+ * GPUPROBE_ERROR_FAILED if one does not. With that, _BUSY, _CANCELLED or _UNKNOWN (nothing could
+ * be judged) there may still be findings, which say more and must be freed.
  */
 int gpuprobe_bench_check(const gpuprobe_bench *bench, const gpuprobe_options *options,
                          gpuprobe_findings **findings);

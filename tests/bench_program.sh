@@ -74,6 +74,29 @@ test_the_check_tells_right_from_slow_from_wrong() {
     has out 'wrong result'
 }
 
+test_a_slow_result_with_a_caveat_is_no_yes() {
+    needs_kernels fatbin
+    use_standin h200
+    expect 3 gpuprobe-bench --check memory.read
+    has out 'correct but slow'
+}
+
+test_a_saved_wrong_result_is_still_a_failure() {
+    use_standin h200
+    STANDIN_FLIP=0 expect 1 gpuprobe-bench --json --size 4KiB transfer.h2d
+    mv out wrong.json
+    expect 1 gpuprobe-bench --from wrong.json
+    has out 'WRONG RESULT'
+}
+
+test_a_node_without_a_device_still_prints_its_line() {
+    use_standin ''
+    expect 1 gpuprobe-bench --json-lines
+    mv out dead.json
+    expect 1 gpuprobe-compare --outliers dead.json
+    has out 'no devices'
+}
+
 test_a_check_that_ran_no_kernel_is_no_yes() {
     use_standin gt-240
     expect 3 gpuprobe-bench --check

@@ -8,12 +8,12 @@ _Static_assert(GPUPROBE_ANY_DEVICE + 1 == 0 && GPUPROBE_ALL_DEVICES + 2 == 0, "d
 _Static_assert(GPUPROBE_SHOW_COLOR == 1 && GPUPROBE_SHOW_ALL_KEYS == 2 &&
                    GPUPROBE_SHOW_RESULTS == 4 && GPUPROBE_SHOW_DIFFERENCES == 8,
                "flags");
-_Static_assert(GPUPROBE_OK == 0 && GPUPROBE_ERROR_ARGUMENT == -1 && GPUPROBE_ERROR_SYNTAX == -2 &&
-                   GPUPROBE_ERROR_KEY == -3 && GPUPROBE_ERROR_TYPE == -4 &&
-                   GPUPROBE_ERROR_UNKNOWN == -5 && GPUPROBE_ERROR_NO_DEVICE == -6 &&
-                   GPUPROBE_ERROR_FILE == -7 && GPUPROBE_ERROR_MEMORY == -8 &&
-                   GPUPROBE_ERROR_UNSUPPORTED == -9 && GPUPROBE_ERROR_FAILED == -10 &&
-                   GPUPROBE_ERROR_BUSY == -11 && GPUPROBE_ERROR_CANCELLED == -12,
+_Static_assert(GPUPROBE_OK == 0 && GPUPROBE_ERROR_ARGUMENT == -11 && GPUPROBE_ERROR_SYNTAX == -12 &&
+                   GPUPROBE_ERROR_KEY == -13 && GPUPROBE_ERROR_TYPE == -14 &&
+                   GPUPROBE_ERROR_UNKNOWN == -15 && GPUPROBE_ERROR_NO_DEVICE == -16 &&
+                   GPUPROBE_ERROR_FILE == -17 && GPUPROBE_ERROR_MEMORY == -18 &&
+                   GPUPROBE_ERROR_UNSUPPORTED == -19 && GPUPROBE_ERROR_FAILED == -20 &&
+                   GPUPROBE_ERROR_BUSY == -21 && GPUPROBE_ERROR_CANCELLED == -22,
                "statuses");
 
 START_TEST(one_call_gates_and_selects)
@@ -29,6 +29,8 @@ START_TEST(one_call_gates_and_selects)
     ck_assert(!gpuprobe_supports(2, "cuda.driver_version > 1"));
     ck_assert(!gpuprobe_supports(-3, "cc > 1"));
     ck_assert(!gpuprobe_supports(0, "cc >"));
+    ck_assert(!gpuprobe_supports(gpuprobe_select("cc >"), "cc > 1"));
+    ck_assert(!gpuprobe_supports(gpuprobe_select(NULL), "cc > 1"));
     ck_assert_int_eq(gpuprobe_select("cc >= 8.0"), 1);
     ck_assert_int_eq(gpuprobe_select("cuda.driver_version > 1"), 0);
     assert_fails(gpuprobe_select("cc >= 10"), GPUPROBE_ERROR_NO_DEVICE,

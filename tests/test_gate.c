@@ -97,6 +97,12 @@ static const char *const malformed[][2] = {
     {"", "column 1: expected a key such as cc, but the text ends"},
     {"cc >= 8 && memroy.total > 1",
      "column 12: there is no key \"memroy.total\"; the nearest is memory.total"},
+    {"cuda.status != no-driver", "is not ok, no_driver"},
+    {"compute_mode != exclusive", "or exclusive_process"},
+    {"family != Hoper", "is not a family"},
+    {"cuda.driver_version < 12040", "write 12040 as 12.4"},
+    {"cc !~ sm_90", "needs its dot"},
+    {"feature.fp8", "the nearest is feature.tensor_fp8"},
     {"wgmma", "the nearest is feature.wgmma"},
     {"memory > 1GB", "the nearest is memory.total"},
     {"cc", "column 3: expected one of =="},
@@ -176,6 +182,9 @@ START_TEST(any_all_and_one_device_differ)
     ck_assert_int_eq(verdict_of(two, GPUPROBE_ALL_DEVICES, "cores > 1"), UNKNOWN);
     ck_assert_int_eq(verdict_of(two, GPUPROBE_ANY_DEVICE, "cc < 8 && cc > 9"), NO);
     ck_assert_int_eq(verdict_of(two, 1, "cc == 12 && cc == 120 && cc == sm_120a"), YES);
+    ck_assert_int_eq(verdict_of(snapshot_of(MACHINE("2", T4)), GPUPROBE_ALL_DEVICES, "cc >= 7"),
+                     UNKNOWN);
+    assert_contains(gpuprobe_last_message(), "only 1 of the machine's 2");
     ck_assert_int_eq(verdict_of(two, 2, "driver.version > 1"), NO);
     assert_contains(gpuprobe_last_message(), "no device 2");
 }

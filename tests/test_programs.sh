@@ -65,6 +65,7 @@ test_require_answers_with_its_exit_status() {
     is err 'gpuprobe-require: device 1 (Tesla K20c): cc is 3.5, needs >= 8.0'
     expect 1 gpuprobe-require --quiet --device 1 'cc >= 8.0'
     is err ''
+    expect 0 gpuprobe-require --all --device 0 'cc >= 8.0'
     expect 1 gpuprobe-require --device 2 'cc >= 1.0'
     expect 3 gpuprobe-require --device 1 kernel.cluster_launch
     has err 'cannot tell'
@@ -139,6 +140,17 @@ test_every_program_has_help_and_a_version() {
         expect 0 "gpuprobe-$program" --version
         is out "gpuprobe-$program (libgpuprobe) $version"
     done
+}
+
+test_output_to_a_descriptor_keeps_the_log_behind_it() {
+    use_standin h200
+    echo before >log
+    {
+        gpuprobe-info --get cc --output /dev/stdout
+        gpuprobe-info --get cc --output /dev/fd/1
+        echo after
+    } >>log
+    is log $'before\n9.0\n9.0\nafter'
 }
 
 test_a_full_disk_or_a_closed_pipe_is_an_error() {

@@ -93,6 +93,8 @@ static const struct {
     CASE("8.0", "11.0", "sm_80", UNKNOWN, "11.4"),
     CASE("9.0", NULL, "sm_90", UNKNOWN, "12.4"),
     CASE("9.0", NULL, "sm_90", NATIVE),
+    CASE("6.1", "13.0", "sm_61", UNKNOWN, "13.0"),
+    CASE("9.0", "13.0", "sm_90a", UNKNOWN, "11.8"),
 };
 
 START_TEST(a_binary_fits_by_the_compatibility_rules)
@@ -137,7 +139,8 @@ START_TEST(a_malformed_list_of_targets_is_refused)
     static const char *const lists[][2] = {
         {" ; ", "is empty"},        {"all-major", "\"all-major\" is not a target"},
         {"sm_80x", "not a target"}, {"sm_86a", "the suffix a begins at 9.0"},
-        {"8.10", "not a target"},
+        {"8.10", "not a target"},   {"8,6", "\"8\" is not a target"},
+        {"12", "not a target"},
     };
     const gpuprobe_record *device = gpuprobe_snapshot_device(machine("9.0", "13.0", NULL), 0);
     char many[1024] = "";

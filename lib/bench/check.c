@@ -32,7 +32,7 @@ struct judge {
     gpuprobe_findings *findings;
     const gpuprobe_record *device;
     char label[24];
-    bool has_verdict; /* some kernel ran on the device, or failed to */
+    bool has_verdict; /* some kernel was judged on the device, or failed to run */
     bool is_busy;
 };
 
@@ -54,7 +54,8 @@ static struct expectation expectation_of(enum gp_bench_id id)
     return (struct expectation){.id = id};
 }
 
-static void judge_speed(struct judge *judge, enum gp_bench_id id)
+/* False where it is slow, but the kernel or the size may be to blame. */
+static bool judge_speed(struct judge *judge, enum gp_bench_id id)
 {
     const gpuprobe_record *device = judge->device;
     const char *name = gpuprobe_bench_name(id);
@@ -95,6 +96,7 @@ static void judge_speed(struct judge *judge, enum gp_bench_id id)
                               : "Make sure that nothing else uses the GPU, and check again"),
             "correct but slow: %s is %.0f%% of peak, and at least %.0f%% is expected%s", figure,
             100 * share, 100 * expected.floor, cause);
+    return share == 0 || share >= expected.floor || !excused;
 }
 
 static void judge_benchmark(struct judge *judge, enum gp_bench_id id)
@@ -104,8 +106,7 @@ static void judge_benchmark(struct judge *judge, enum gp_bench_id id)
     const char *reason = gp_reason(judge->device, gp_bench_figure(id));
 
     if (strcmp(status, "ok") == 0) {
-        judge_speed(judge, id);
-        judge->has_verdict |= !gp_starts_with_word(name, "transfer.");
+        judge->has_verdict |= judge_speed(judge, id) && !gp_starts_with_word(name, "transfer.");
     } else if (strcmp(status, "wrong") == 0) {
         gp_findings_add(judge->findings,
                         finding(judge, GPUPROBE_SEVERITY_FAILED, name,
@@ -209,9 +210,9 @@ int gpuprobe_bench_check(const gpuprobe_bench *bench, const gpuprobe_options *op
     if (gp_findings_finish(*findings, GPUPROBE_OK, findings) != GPUPROBE_OK)
         return GPUPROBE_ERROR_MEMORY;
     if (gpuprobe_findings_worst(*findings) == GPUPROBE_SEVERITY_FAILED)
-        return GPUPROBE_OK;
+        return gp_fail(GPUPROBE_ERROR_FAILED, "a device failed the check");
     if (status == GPUPROBE_OK && unjudged)
         return gp_fail(GPUPROBE_ERROR_UNKNOWN,
-                       "no kernel ran on a device, so whether it computes correctly is not known");
+                       "no kernel ran on a device in a way that its speed could be judged by");
     return status;
 }

@@ -1,6 +1,6 @@
 #include "facts/architectures.h"
 
-#include "base/message.h"
+#include "base/text.h"
 
 /*
  * From the throughput tables of the CUDA Programming Guide, the PTX ISA's release history, and
@@ -51,4 +51,13 @@ const struct gp_architecture *gp_architecture(unsigned cc)
             return &architectures[i];
     }
     return NULL;
+}
+
+bool gp_is_family(const char *name)
+{
+    for (size_t i = 0; i < GP_COUNT(architectures); i++) {
+        if (gp_same_word(architectures[i].family, name))
+            return true;
+    }
+    return false;
 }

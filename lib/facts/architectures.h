@@ -20,4 +20,7 @@ struct gp_architecture {
 /* NULL for a capability that the table lacks. */
 const struct gp_architecture *gp_architecture(unsigned cc);
 
+/* Ignores case. */
+bool gp_is_family(const char *name);
+
 #endif

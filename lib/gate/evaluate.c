@@ -155,9 +155,20 @@ static int judge_records(const struct gp_term *root, const gpuprobe_record *cons
 int gp_judge_devices(const gpuprobe_requirement *requirement, const gpuprobe_snapshot *snapshot,
                      int which, enum gpuprobe_verdict *verdict)
 {
-    if (snapshot->count > 0)
-        return judge_records(requirement->root, (const gpuprobe_record *const *)snapshot->devices,
-                             snapshot->count, which == GPUPROBE_ANY_DEVICE, verdict);
+    int64_t found = gp_integer(&snapshot->system, GP_KEY_DEVICE_COUNT, 0);
+    int status;
+
+    if (snapshot->count > 0) {
+        status = judge_records(requirement->root, (const gpuprobe_record *const *)snapshot->devices,
+                               snapshot->count, which == GPUPROBE_ANY_DEVICE, verdict);
+        if (which == GPUPROBE_ALL_DEVICES && *verdict == GPUPROBE_YES && !snapshot->is_narrowed &&
+            found > (int64_t)snapshot->count) {
+            *verdict = GPUPROBE_CANNOT_TELL;
+            gp_say("the snapshot holds only %zu of the machine's %lld devices", snapshot->count,
+                   (long long)found);
+        }
+        return status;
+    }
     *verdict = gp_snapshot_may_miss_devices(snapshot) ? GPUPROBE_CANNOT_TELL : GPUPROBE_NO;
     gp_say("%s: %s", *verdict == GPUPROBE_NO ? "no usable device" : "the devices are unknown",
            gp_snapshot_why_empty(snapshot));

@@ -112,6 +112,7 @@ static struct answer fit_one(struct gp_target_code code, const gpuprobe_record *
                              unsigned given_toolkit)
 {
     unsigned cc = gp_cc(device), driver = gp_cuda_version(device, GP_KEY_CUDA_DRIVER_VERSION);
+    const struct gp_architecture *built = gp_architecture(code.cc);
     unsigned toolkit = oldest_toolkit_for(code);
     enum gpuprobe_verdict taken = chip_takes(code, cc);
     struct answer loads;
@@ -128,10 +129,14 @@ static struct answer fit_one(struct gp_target_code code, const gpuprobe_record *
         code.is_ptx
             ? answer(GPUPROBE_FIT_JIT, "the driver compiles %s for %u.%u", name, cc / 10, cc % 10)
             : answer(GPUPROBE_FIT_NATIVE, "%s runs natively on %u.%u", name, cc / 10, cc % 10);
+    if (given_toolkit && (given_toolkit < toolkit ||
+                          (built && built->last_toolkit && given_toolkit > built->last_toolkit)))
+        return answer(GPUPROBE_FIT_UNKNOWN, "toolkit %u.%u cannot have built %s",
+                      RELEASE(given_toolkit), name);
     if (!driver && given_toolkit)
         return answer(GPUPROBE_FIT_UNKNOWN, "cuda.driver_version is unknown: %s",
                       gp_reason(device, GP_KEY_CUDA_DRIVER_VERSION));
-    if (given_toolkit > toolkit)
+    if (given_toolkit)
         toolkit = given_toolkit;
     return driver && toolkit > driver ? with_older_driver(loads, code, device, toolkit, driver)
                                       : loads;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "facts/architectures.h"
 #include "model/options.h"
 
 const char *const gp_operator_names[] = {"==", "!=", "<", ">=", ">", "<=", "~", "!~", NULL};
@@ -102,6 +103,45 @@ static int read_address(struct gp_term *term)
     return term->text ? GPUPROBE_OK : gp_fail_memory();
 }
 
+/* A misspelt word would make != true on every machine. */
+static int check_word(const struct gp_term *term)
+{
+    static const char *const words[GP_KEY_COMPUTE_MODE + 1][15] = {
+        [GP_KEY_PROBE_LEVEL] = {"files", "driver", "isolated"},
+        [GP_KEY_PROBE_BACKEND] = {"cuda", "opencl"},
+        [GP_KEY_DRIVER_FLAVOR] = {"open", "proprietary"},
+        [GP_KEY_CUDA_STATUS] = {"ok", "no_driver", "stub", "no_device", "hidden", "mismatch",
+                                "compat_unsupported", "not_ready", "uvm", "permission", "forked",
+                                "timeout", "crashed", "error"},
+        [GP_KEY_COMPUTE_MODE] = {"default", "exclusive_thread", "prohibited", "exclusive_process"},
+    };
+    int choice;
+
+    if (term->key == GP_KEY_FAMILY && !gp_is_family(term->text))
+        return gp_fail(GPUPROBE_ERROR_SYNTAX,
+                       "\"%.80s\" is not a family such as Ampere or \"Ada Lovelace\"", term->text);
+    if (term->key < GP_COUNT(words) && words[term->key][0] &&
+        gp_option_choice(gp_keys[term->key].name, term->text, words[term->key], &choice) !=
+            GPUPROBE_OK)
+        return GPUPROBE_ERROR_SYNTAX;
+    return GPUPROBE_OK;
+}
+
+static int read_version(struct gp_term *term)
+{
+    unsigned first;
+
+    if (!gp_version_parse(term->text, &term->version))
+        return gp_fail(GPUPROBE_ERROR_SYNTAX, "\"%.80s\" is not a version such as 12.4",
+                       term->text);
+    /* CUDA's own spelling, as in CUDART_VERSION. No driver is numbered that high either. */
+    first = term->version.part[0];
+    if (term->version.count == 1 && first >= 1000 && first < 100000)
+        return gp_fail(GPUPROBE_ERROR_SYNTAX, "write %u as %u.%u", first, GP_CUDA_MAJOR(first),
+                       GP_CUDA_MINOR(first));
+    return GPUPROBE_OK;
+}
+
 static bool operator_applies(enum gp_operator op, enum gpuprobe_type type)
 {
     bool is_number = type == GPUPROBE_TYPE_INTEGER || type == GPUPROBE_TYPE_REAL;
@@ -123,6 +163,8 @@ int gp_term_read_value(struct gp_term *term)
         return gp_fail(GPUPROBE_ERROR_SYNTAX, "%s does not apply to %s, which is %s%s",
                        gp_operator_names[term->op], key->name, gp_type_name(key->type),
                        key->type == GPUPROBE_TYPE_LIST ? ": ~ tests for an item" : "");
+    if (term->op >= GP_LIKE && term->key == GP_KEY_CC && !strchr(term->text, '.'))
+        return gp_fail(GPUPROBE_ERROR_SYNTAX, "a glob on cc needs its dot, as in 8.*");
     if (term->op >= GP_LIKE)
         return GPUPROBE_OK;
     switch (key->type) {
@@ -131,14 +173,9 @@ int gp_term_read_value(struct gp_term *term)
                    ? GPUPROBE_OK
                    : GPUPROBE_ERROR_SYNTAX;
     case GPUPROBE_TYPE_TEXT:
-        return term->key == GP_KEY_PCI_ADDRESS ? read_address(term) : GPUPROBE_OK;
+        return term->key == GP_KEY_PCI_ADDRESS ? read_address(term) : check_word(term);
     case GPUPROBE_TYPE_VERSION:
-        if (term->key == GP_KEY_CC)
-            return read_capability(term);
-        if (!gp_version_parse(term->text, &term->version))
-            return gp_fail(GPUPROBE_ERROR_SYNTAX, "\"%.80s\" is not a version such as 12.4",
-                           term->text);
-        return GPUPROBE_OK;
+        return term->key == GP_KEY_CC ? read_capability(term) : read_version(term);
     default:
         return gp_quantity_parse(term->text, key->unit, &term->number);
     }

@@ -64,7 +64,9 @@ static int parse_target(struct gp_targets *targets, const char *word, bool with_
         /* CMake's bare 86 is both; PyTorch's 8.6 and nvcc's sm_86 are the cubin alone. */
         ptx |= take(&rest, "+PTX") || (strspn(word, GP_DIGITS) && !strchr(word, '.'));
     }
-    if (length == 0 || *rest || cc < 10)
+    /* A bare 12 is 1.2 to CMake and 12.0 to most people, and "8,6" would be two targets. */
+    if (length == 0 || *rest || cc < 10 ||
+        (strspn(word, GP_DIGITS) && !strchr(word, '.') && strtoul(word, NULL, 10) < 20))
         return gp_fail(GPUPROBE_ERROR_SYNTAX,
                        "\"%s\" is not a target such as sm_90a, compute_80, 86-real or 9.0+PTX",
                        word);

@@ -84,7 +84,13 @@ static const char *nearest(const char *typed)
 {
     const char *best = NULL;
     size_t least = SIZE_MAX;
+    char tensor[NAME_SIZE + 8] = "";
 
+    /* By spelling alone feature.fp8 would lead to feature.fp64, which nearly every GPU has. */
+    if (gp_starts_with_word(typed, "feature."))
+        gp_format(tensor, sizeof tensor, "feature.tensor_%s", typed + strlen("feature."));
+    if (gp_key_exact(tensor) != GP_KEY_COUNT)
+        return gp_keys[gp_key_exact(tensor)].name;
     gp_each_key(key) {
         const char *name = gp_keys[key].name;
         size_t apart = is_end_of(typed, name) ? 0 : distance(typed, name);

@@ -140,5 +140,6 @@ int gp_selector_apply(const struct gp_selector *selector, gpuprobe_snapshot *sna
         }
     }
     snapshot->count = kept;
+    snapshot->is_narrowed = true;
     return GPUPROBE_OK;
 }

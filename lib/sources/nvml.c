@@ -361,13 +361,16 @@ void gp_read_nvml(gpuprobe_snapshot *snapshot, const char *root)
         gpuprobe_record *device = snapshot->devices[i];
         bool is_unified = gp_bool(device, GP_KEY_INTEGRATED, false);
 
-        gp_set_text(device, GP_KEY_MEMORY_FREE_SOURCE, is_unified ? "meminfo" : "nvml");
         if (is_unified)
             read_host_memory(device, root);
         if (started)
             read_device(&nvml, device);
         else
             gp_explain_unset(device, GP_SOURCE_NVML, reason);
+        if (gp_known(device, GP_KEY_MEMORY_FREE))
+            gp_set_text(device, GP_KEY_MEMORY_FREE_SOURCE, is_unified ? "meminfo" : "nvml");
+        else
+            gp_set_reason(device, GP_KEY_MEMORY_FREE_SOURCE, gp_reason(device, GP_KEY_MEMORY_FREE));
     }
     /* While it runs, NVML keeps a laptop's GPU awake. */
     if (started)
