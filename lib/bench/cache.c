@@ -8,12 +8,15 @@
 /* What each SM reads in a run: about a millisecond's worth. */
 #define L2_BYTES_PER_SM 48e6
 #define SHARED_BYTES_PER_SM 256e6
+/* The grid is repeated, so that an SM which is near its data takes on more of the work. */
+#define L2_WAVES 16
 
 struct cache_state {
     struct gp_kernel kernel;
     struct gp_buffer input;
     struct gp_buffer output;
     uint32_t blocks;
+    uint32_t waves;
     uint32_t chunks;
     uint32_t passes;
     uint32_t *expected; /* a sum for each thread of each chunk */
@@ -39,11 +42,13 @@ static void compute_expected(struct cache_state *state)
     }
 }
 
-static void prepare(struct gp_run *run, const char *kernel, uint64_t room, double bytes_per_sm)
+static void prepare(struct gp_run *run, const char *kernel, uint64_t room, double bytes_per_sm,
+                    uint32_t waves)
 {
     struct cache_state *state = run->state;
     const uint64_t sums_bytes = GP_CACHE_THREADS * sizeof(uint32_t);
 
+    state->waves = waves;
     state->kernel = gp_run_kernel(run, kernel, 0);
     state->blocks = gp_run_resident_blocks(
         run, &(struct gp_launch){.kernel = state->kernel, .block = {GP_CACHE_THREADS}});
@@ -59,7 +64,7 @@ static void prepare(struct gp_run *run, const char *kernel, uint64_t room, doubl
     if (!gp_run_ok(run))
         return;
 
-    const double pass_bytes = (double)CHUNK_BYTES * state->blocks;
+    const double pass_bytes = (double)CHUNK_BYTES * state->blocks * waves;
 
     /* An odd count loses no bit of the data when it multiplies a sum. */
     state->passes = (uint32_t)(bytes_per_sm * run->target->sm_count * run->scale / pass_bytes) | 1;
@@ -73,14 +78,14 @@ static void prepare_l2(struct gp_run *run)
 {
     if (run->target->l2_size == 0)
         gp_run_fail(run, GP_OUTCOME_UNSUPPORTED, "the device reports no L2 cache");
-    prepare(run, "cache_l2", run->target->l2_size * 3 / 8, L2_BYTES_PER_SM);
+    prepare(run, "cache_l2", run->target->l2_size * 3 / 8, L2_BYTES_PER_SM, L2_WAVES);
 }
 
 static void prepare_shared(struct gp_run *run)
 {
     const struct gp_target *target = run->target;
 
-    prepare(run, "cache_shared", CHUNK_BYTES, SHARED_BYTES_PER_SM);
+    prepare(run, "cache_shared", CHUNK_BYTES, SHARED_BYTES_PER_SM, 1);
     /* 32 banks give 4 bytes a clock each. Fermi, Kepler and Turing differ, and so may a new chip.
      */
     if (target->cc >= 50 && target->cc != 75 && target->fp32_per_sm)
@@ -93,7 +98,7 @@ static void enqueue(struct gp_run *run)
 
     gp_run_launch(run, &(struct gp_launch){
                            .kernel = state->kernel,
-                           .grid = {state->blocks},
+                           .grid = {state->blocks, state->waves},
                            .block = {GP_CACHE_THREADS},
                            .arguments = {GP_BUFFER(state->output), GP_U32(state->passes),
                                          GP_BUFFER(state->input), GP_U32(state->chunks)},
