@@ -15,7 +15,7 @@ configure_release() {
     rm -rf "$top/build/ci/$name"
     mkdir "$top/build/ci/$name"
     cd "$top/build/ci/$name" || exit
-    ../release/configure --without-nvcc --without-clang --enable-werror --disable-dependency-tracking "$@"
+    ../release/configure --quiet --without-nvcc --without-clang --enable-werror --disable-dependency-tracking "$@"
 }
 
 try_callers() {

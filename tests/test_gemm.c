@@ -203,7 +203,9 @@ END_TEST
 /* The first two benchmarks need no tensor cores, and so have portable kernels. */
 void add_tests(TCase *tests)
 {
-    const int types = has_tuned_kernels() ? COUNT(benchmarks) : has_portable_kernels() ? 2 : 0;
+    /* qemu's floating point would take minutes over the tensor types. */
+    const bool has_tuned = has_tuned_kernels() && !getenv("TEST_EMULATED");
+    const int types = has_tuned ? COUNT(benchmarks) : has_portable_kernels() ? 2 : 0;
 
     tcase_add_test(tests, encodings_decode_as_their_standards_say);
     tcase_add_loop_test(tests, operands_are_near_uniform_and_use_every_bit_of_the_fraction, 0,
@@ -215,7 +217,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_fault_that_every_run_repeats_is_caught, 0, types * COUNT(faults));
     tcase_add_test(tests, the_default_shrinks_to_half_of_the_free_memory);
     tcase_add_test(tests, a_shape_that_does_not_fit_is_refused);
-    if (!has_tuned_kernels())
+    if (!has_tuned)
         return;
     tcase_add_loop_test(tests, hopper_uses_wgmma_unless_told_otherwise, 2, types);
     tcase_add_test(tests, turing_has_fp16_alone);
