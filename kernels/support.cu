@@ -1,4 +1,4 @@
-/* Kernels that serve every benchmark: random fill, checksum and the SM clock. */
+/* Kernels that serve every benchmark: random fill and the SM clock. */
 #include "random.h"
 #include "support.h"
 
@@ -28,25 +28,6 @@ GP_KERNEL void fill_fp64(double *out, uint64_t count, uint32_t seed)
 {
     for (uint64_t i = first_index(); i < count; i += index_step())
         out[i] = gp_random_fp64(seed, i);
-}
-
-/* Leaves one partial sum for each block. */
-GP_KERNEL void checksum(uint64_t *sums, const uint32_t *words, uint64_t count)
-{
-    __shared__ uint64_t partial[GP_SUPPORT_THREADS];
-    uint64_t sum = 0;
-
-#pragma unroll 4
-    for (uint64_t i = first_index(); i < count; i += index_step())
-        sum += gp_checksum_term(words[i], i);
-    partial[threadIdx.x] = sum;
-    for (uint32_t half = GP_SUPPORT_THREADS / 2; half > 0; half /= 2) {
-        __syncthreads();
-        if (threadIdx.x < half)
-            partial[threadIdx.x] += partial[threadIdx.x + half];
-    }
-    if (threadIdx.x == 0)
-        sums[blockIdx.x] = partial[0];
 }
 
 /* Each SM has its own cycle counter, so a stamp is filed under the SM that took it. */

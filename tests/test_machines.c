@@ -1,14 +1,24 @@
 /* The six recorded GPUs, against what their publications say. */
 #include "support/support.h"
 
+static const char *const keys[] = {"name",
+                                   "cc",
+                                   "family",
+                                   "sm.count",
+                                   "cores",
+                                   "memory.total",
+                                   "cuda.driver_version",
+                                   "build.toolkit_max",
+                                   "memory.peak_bandwidth",
+                                   "peak.fp32",
+                                   "peak.fp64"};
+
+/* A value for each key; NULL where nothing was published. */
 static const struct {
     const char *machine;
     bool is_old;
     const char *values[12];
 } machines[] = {
-#define KEYS \
-    "name", "cc", "family", "sm.count", "cores", "memory.total", "cuda.driver_version", \
-        "build.toolkit_max", "memory.peak_bandwidth", "peak.fp32", "peak.fp64"
     {"gt-240",
      true,
      {"GeForce GT 240", "1.2", "Tesla", "12", "96", "536543232", "6.5", "6.5", "54400000000",
@@ -29,7 +39,6 @@ static const struct {
 
 START_TEST(a_recorded_gpu_gives_its_published_figures)
 {
-    static const char *const keys[] = {KEYS};
     const gpuprobe_snapshot *snapshot;
 
     if (machines[_i].is_old) {

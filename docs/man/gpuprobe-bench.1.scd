@@ -76,7 +76,8 @@ or SIGTERM stops the run and prints what has finished.
 
 *--output* _file_
 	Replace this file at once, instead of writing to standard output. A run
-	that fails or is interrupted leaves it as it was.
+	that fails or is interrupted leaves it as it was, but a check that says no
+	replaces it.
 
 *--timeout* _seconds_
 	End with status 3 when the driver makes no progress for this long (default

@@ -158,9 +158,6 @@ enum gp_fill {
 
 /* Queues a fill of every whole element in the buffer. */
 void gp_run_fill(struct gp_run *run, struct gp_buffer buffer, enum gp_fill kind, uint32_t seed);
-/* The sum of gp_checksum_term over the buffer's whole 32-bit words. Any one flipped bit changes it.
- */
-uint64_t gp_run_checksum(struct gp_run *run, struct gp_buffer buffer);
 
 /* For the engine. */
 

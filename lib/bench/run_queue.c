@@ -156,21 +156,3 @@ void gp_run_fill(struct gp_run *run, struct gp_buffer buffer, enum gp_fill kind,
                            .arguments = {GP_BUFFER(buffer), GP_U64(count), GP_U32(seed)},
                        });
 }
-
-uint64_t gp_run_checksum(struct gp_run *run, struct gp_buffer buffer)
-{
-    const uint64_t count = buffer.size / 4;
-    const uint32_t blocks = support_blocks(count);
-    uint64_t sums[GP_SUPPORT_BLOCKS] = {0}, total = 0;
-
-    gp_run_launch(run, &(struct gp_launch){
-                           .kernel = support_kernel(run, "checksum"),
-                           .grid = {blocks},
-                           .block = {GP_SUPPORT_THREADS},
-                           .arguments = {GP_BUFFER(run->scratch), GP_BUFFER(buffer), GP_U64(count)},
-                       });
-    gp_run_download(run, sums, run->scratch, 0, blocks * sizeof(sums[0]));
-    for (uint32_t i = 0; i < blocks; i++)
-        total += sums[i];
-    return total;
-}

@@ -9,7 +9,7 @@
 
 #define FORMATTED_SIZE 1024
 
-void gp_unset(gpuprobe_record *record, enum gp_key key)
+static void unset(gpuprobe_record *record, enum gp_key key)
 {
     struct gp_value *value = &record->values[key];
 
@@ -22,7 +22,7 @@ void gp_record_clear(gpuprobe_record *record)
 {
     gp_each_key(key) {
         if (record->values[key].state != GP_UNSET)
-            gp_unset(record, key);
+            unset(record, key);
     }
     json_decref(record->foreign);
     record->foreign = NULL;
@@ -35,7 +35,7 @@ bool gp_record_holds(const gpuprobe_record *record, enum gp_key key)
 
 static void set(gpuprobe_record *record, enum gp_key key, struct gp_value value)
 {
-    gp_unset(record, key);
+    unset(record, key);
     record->values[key] = value;
 }
 
@@ -126,18 +126,6 @@ void gp_set_reason(gpuprobe_record *record, enum gp_key key, const char *reason)
 void gp_set_static_reason(gpuprobe_record *record, enum gp_key key, const char *reason)
 {
     set(record, key, (struct gp_value){.state = GP_UNKNOWN, .text = reason});
-}
-
-void gp_copy_value(gpuprobe_record *record, enum gp_key key, const gpuprobe_record *from)
-{
-    const struct gp_value *value = gp_value(from, key);
-
-    if (!value->owned)
-        set(record, key, *value);
-    else if (value->state == GP_KNOWN && gp_keys[key].type == GPUPROBE_TYPE_SERIES)
-        gp_set_series(record, key, value->points, value->count);
-    else
-        set_copy(record, key, value->state, value->text);
 }
 
 void gp_explain_unset(gpuprobe_record *record, uint32_t sources, const char *reason)

@@ -55,8 +55,6 @@ void gp_set_unknown(gpuprobe_record *record, enum gp_key key, const char *format
 void gp_set_reason(gpuprobe_record *record, enum gp_key key, const char *reason);
 /* The same for a string literal, which is not copied. */
 void gp_set_static_reason(gpuprobe_record *record, enum gp_key key, const char *reason);
-void gp_unset(gpuprobe_record *record, enum gp_key key);
-void gp_copy_value(gpuprobe_record *record, enum gp_key key, const gpuprobe_record *from);
 
 /* Gives `reason` to each of the record's unset keys that needs one of `sources`. */
 void gp_explain_unset(gpuprobe_record *record, uint32_t sources, const char *reason);

@@ -27,16 +27,6 @@ FILL(bits, uint32_t)
 FILL(fp32, float)
 FILL(fp64, double)
 
-static void checksum(const struct standin_launch *launch)
-{
-    uint64_t *sums = STANDIN_BUFFER(launch, 0, launch->grid[0] * sizeof(*sums));
-    const uint32_t *words = STANDIN_BUFFER(launch, 1, U64(2) * sizeof(*words));
-
-    memset(sums, 0, launch->grid[0] * sizeof(*sums));
-    for (uint64_t i = 0; i < U64(2); i++)
-        sums[i / GP_SUPPORT_THREADS % launch->grid[0]] += gp_checksum_term(words[i], i);
-}
-
 static void stamp_clock(const struct standin_launch *launch)
 {
     uint64_t *stamps = STANDIN_BUFFER(launch, 0, sizeof(*stamps) * 2 * GP_CLOCK_SLOTS);
@@ -47,9 +37,11 @@ static void stamp_clock(const struct standin_launch *launch)
 }
 
 const struct standin_kernel standin_support_kernels[] = {
-    {"fill_bits", fill_bits, NULL},     {"fill_fp32", fill_fp32, NULL},
-    {"fill_fp64", fill_fp64, NULL},     {"checksum", checksum, NULL},
-    {"stamp_clock", stamp_clock, NULL}, {0},
+    {"fill_bits", fill_bits, NULL},
+    {"fill_fp32", fill_fp32, NULL},
+    {"fill_fp64", fill_fp64, NULL},
+    {"stamp_clock", stamp_clock, NULL},
+    {0},
 };
 
 static union gp_vector *vectors(const struct standin_launch *launch, int index)
