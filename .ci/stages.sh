@@ -76,6 +76,8 @@ stage_clone() {
 stage_sanitizers() {
     configure_release sanitizers \
         CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all --coverage -fprofile-update=single'
+    # LeakSanitizer crashes on its own record of the thread storage of an unloaded cudart.
+    export ASAN_OPTIONS=intercept_tls_get_addr=0
     LSAN_OPTIONS=suppressions=$top/.ci/leaks.supp:print_suppressions=0 make "$jobs" check
     gcovr --root ../release --object-directory . --filter ../release/lib/ --print-summary \
         --fail-under-line 90 --output coverage.txt .
