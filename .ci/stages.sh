@@ -79,7 +79,8 @@ stage_sanitizers() {
     # LeakSanitizer crashes on its own record of the thread storage of an unloaded cudart.
     export ASAN_OPTIONS=intercept_tls_get_addr=0
     LSAN_OPTIONS=suppressions=$top/.ci/leaks.supp:print_suppressions=0 make "$jobs" check
-    gcovr --root ../release --object-directory . --filter ../release/lib/ --print-summary \
+    # Threads race on the counters, and gcov then prints a negative count for some branch.
+    gcovr --gcov-ignore-parse-errors --root ../release --object-directory . --filter ../release/lib/ --print-summary \
         --fail-under-line 90 --output coverage.txt .
 }
 
