@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "doctor/exam.h"
+#include "sources/libcuda.h"
 
 #define STEM "libcuda.so."
 #define WSL_FOLDER "/usr/lib/wsl/lib"
@@ -39,8 +40,8 @@ static void find_installed(const struct gp_exam *exam, struct installed *copy)
         if (realpath(link, copy->path) && !strstr(copy->path, "/stubs/"))
             copy->folder = folders[i];
     }
-    if (copy->folder && gp_glob(STEM "[0-9][0-9]*.*", basename(copy->path)))
-        copy->version = basename(copy->path) + strlen(STEM);
+    if (copy->folder)
+        copy->version = gp_libcuda_release(copy->path);
 }
 
 /* False unless both are driver releases: on a Jetson the module may bear the L4T number. */

@@ -23,6 +23,11 @@ const gpuprobe_options *gp_options_or_default(const gpuprobe_options *options)
     return options ? options : &defaults;
 }
 
+const char *gp_options_backend(const gpuprobe_options *options)
+{
+    return options->api == GP_API_OPENCL ? "opencl" : "cuda";
+}
+
 const char *gp_options_root(const gpuprobe_options *options)
 {
     return options->sysroot ? options->sysroot : "";

@@ -33,6 +33,9 @@ extern const char *const gp_level_names[];
 /* `options`, or the defaults for NULL. */
 const gpuprobe_options *gp_options_or_default(const gpuprobe_options *options);
 
+/* "cuda" or "opencl". */
+const char *gp_options_backend(const gpuprobe_options *options);
+
 /* What to put before an absolute path: "" on the machine itself. */
 const char *gp_options_root(const gpuprobe_options *options);
 

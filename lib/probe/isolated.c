@@ -135,7 +135,7 @@ int gp_probe_isolated(const gpuprobe_options *options, uint32_t wanted, struct g
     char path[PATH_MAX], timeout[32];
     const char *arguments[GP_HELPER_FIRST_KEY + 33] = {
         [0] = path,
-        [GP_HELPER_BACKEND] = options->api == GP_API_OPENCL ? "opencl" : "cuda",
+        [GP_HELPER_BACKEND] = gp_options_backend(options),
         [GP_HELPER_SECONDS] = timeout,
         [GP_HELPER_SYSROOT] = gp_options_root(options),
     };

@@ -4,11 +4,6 @@
 #include "base/text.h"
 #include "model/json.h"
 
-static const char *backend_name(const gpuprobe_options *options)
-{
-    return options->api == GP_API_OPENCL ? "opencl" : "cuda";
-}
-
 static void read_system_files(gpuprobe_record *system, uint32_t wanted, const char *root)
 {
     gp_read_host(system);
@@ -168,7 +163,7 @@ static int probe_machine(const gpuprobe_options *options, gpuprobe_snapshot **sn
         status = gp_fail_memory();
     if (status == GPUPROBE_OK) {
         gp_set_text(&(*snapshot)->system, GP_KEY_PROBE_LEVEL, gp_level_names[options->level]);
-        gp_set_text(&(*snapshot)->system, GP_KEY_PROBE_BACKEND, backend_name(options));
+        gp_set_text(&(*snapshot)->system, GP_KEY_PROBE_BACKEND, gp_options_backend(options));
     }
     return status;
 }
@@ -183,9 +178,9 @@ static int load_saved(const gpuprobe_options *options, const char *path,
         return options->from ? status
                              : gp_fail(status, "GPUPROBE_SNAPSHOT: %s", gpuprobe_last_message());
     backend = gp_string(&(*snapshot)->system, GP_KEY_PROBE_BACKEND, "cuda");
-    if (options->api != GP_API_UNCHOSEN && !gp_same_word(backend, backend_name(options)))
+    if (options->api != GP_API_UNCHOSEN && !gp_same_word(backend, gp_options_backend(options)))
         return gp_fail(GPUPROBE_ERROR_ARGUMENT, "%s holds %s devices, and the backend is %s", path,
-                       backend, backend_name(options));
+                       backend, gp_options_backend(options));
     return GPUPROBE_OK;
 }
 

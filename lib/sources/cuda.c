@@ -248,11 +248,11 @@ static void read_library(const struct driver *driver, gpuprobe_record *system)
     else if (answered(system, GP_KEY_CUDA_DRIVER_VERSION, code) && version > 0)
         gp_set_cuda_version(system, GP_KEY_CUDA_DRIVER_VERSION, (unsigned)version);
     if (gp_library_path((void *)driver->init, path)) {
+        const char *release = gp_libcuda_release(path);
+
         gp_set_text(system, GP_KEY_CUDA_LIBRARY, path);
-        /* WSL's and the Jetson's copies are libcuda.so.1.1, whatever the release. */
-        if (gp_glob("libcuda.so.[0-9][0-9]*.*", basename(path)))
-            gp_set_text(system, GP_KEY_CUDA_LIBRARY_VERSION,
-                        basename(path) + strlen("libcuda.so."));
+        if (release)
+            gp_set_text(system, GP_KEY_CUDA_LIBRARY_VERSION, release);
     }
     gp_explain_unset(system, GP_SOURCE_LIBCUDA, "this libcuda does not say");
 }

@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/library.h"
+#include "base/text.h"
 
 /* The name without a number is the toolkit's stub. */
 #define SONAME "libcuda.so.1"
@@ -25,6 +27,14 @@ void *gp_libcuda_open(char *error, size_t size)
     if (library)
         first_loader = getpid();
     return library;
+}
+
+const char *gp_libcuda_release(const char *path)
+{
+    const char *name = basename(path);
+
+    /* WSL's and the Jetson's copies are libcuda.so.1.1, whatever the release. */
+    return gp_glob("libcuda.so.[0-9][0-9]*.*", name) ? name + strlen("libcuda.so.") : NULL;
 }
 
 bool gp_libcuda_may_be_inherited(void)

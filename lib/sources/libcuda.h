@@ -26,6 +26,9 @@ enum gp_cuda_result {
 /* The handle is never closed. On failure it is NULL, and `error` has the loader's words. */
 void *gp_libcuda_open(char *error, size_t size);
 
+/* The driver release in the file's name, as a pointer into `path`; NULL if it has none. */
+const char *gp_libcuda_release(const char *path);
+
 /* False if this very process loaded it through gp_libcuda_open, so that no fork lies between. */
 bool gp_libcuda_may_be_inherited(void);
 
