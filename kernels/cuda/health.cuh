@@ -37,17 +37,59 @@ template <int depth> struct Sweeper {
     uint32_t swept = 0;
     gp_vector found[depth] = {};
 
-    __device__ __forceinline__ uint4 *address(uint32_t vector) const
+    __device__ __forceinline__ uint4 *address(uint64_t vector) const
     {
         return GP_PLANT_IN_ADDRESS(memory + sweep.first + vector, sweep.place + vector);
     }
 
+    // Most steps are whole, and turn one random pattern into the next. With no branch between
+    // their vectors the hashes overlap, and so keep up with the tensor cores.
+    __device__ __forceinline__ bool is_routine() const
+    {
+        return depth > 1 && sweep.pass > GP_HEALTH_PLACE_PASSES && sweep.writes &&
+               next + (depth - 1) * GP_HEALTH_THREADS < sweep.count;
+    }
+
     __device__ __forceinline__ void begin_step()
     {
+        if (is_routine()) {
+#pragma unroll
+            for (int i = 0; i < depth; i++)
+                found[i] = load_past_l1(address(uint64_t{next} + i * GP_HEALTH_THREADS));
+            return;
+        }
 #pragma unroll
         for (int i = 0; i < depth; i++)
             if (sweep.pass > 0 && next + i * GP_HEALTH_THREADS < sweep.count)
                 found[i] = load_past_l1(address(next + i * GP_HEALTH_THREADS));
+    }
+
+    // False, with nothing written, if a word is wrong.
+    __device__ __forceinline__ bool end_routine_step()
+    {
+        uint32_t differences = 0;
+
+#pragma unroll
+        for (int i = 0; i < depth; i++) {
+            const gp_vector expected = gp_health_random_pattern(
+                sweep.seed, sweep.pass - 1, sweep.place + next + i * GP_HEALTH_THREADS);
+
+#pragma unroll
+            for (int word = 0; word < 4; word++)
+                differences |= found[i].words[word] ^ expected.words[word];
+        }
+        if (differences != 0)
+            return false;
+#pragma unroll
+        for (int i = 0; i < depth; i++) {
+            const uint64_t vector = uint64_t{next} + i * GP_HEALTH_THREADS;
+            const uint64_t place = sweep.place + vector;
+
+            store(address(vector),
+                  GP_PLANT_IN_CELL(gp_health_random_pattern(sweep.seed, sweep.pass, place), place));
+        }
+        swept += depth;
+        return true;
     }
 
     __device__ __forceinline__ void check(uint32_t vector, gp_vector value)
@@ -66,6 +108,8 @@ template <int depth> struct Sweeper {
 
     __device__ __forceinline__ void end_step()
     {
+        if (is_routine() && end_routine_step())
+            return;
 #pragma unroll
         for (int i = 0; i < depth; i++) {
             const uint32_t vector = next + i * GP_HEALTH_THREADS;

@@ -38,13 +38,15 @@
 #define GP_HEALTH_STEPS 32
 /* With the kernel's own, a block takes all 65,536 registers of an SM. */
 #define GP_HEALTH_REGISTERS 242
+/* The first passes give each vector its own place, and the rest are random. */
+#define GP_HEALTH_PLACE_PASSES 2
 
 /* In a round of a burn: the vectors that a thread sweeps, and the instructions between them. */
 #define GP_BURN_FP32_DEPTH 1
 #define GP_BURN_FP32_REPEATS 2
 #define GP_BURN_MMA_DEPTH 1
 #define GP_HEALTH_MMAS 128
-#define GP_BURN_WGMMA_DEPTH 2
+#define GP_BURN_WGMMA_DEPTH 12
 #define GP_HEALTH_WGMMAS 16
 
 #define GP_SM_UNKNOWN 0xffffffffu
@@ -81,20 +83,31 @@ GP_SHARED_FUNCTION uint32_t gp_health_next(uint32_t bits)
     return (bits ^ bits >> 15) * 0x2c1b3c6du + 0x9e3779b9u;
 }
 
-/* The first two passes give each vector its own place. Each odd pass inverts the one before. */
-GP_SHARED_FUNCTION union gp_vector gp_health_pattern(uint32_t seed, uint32_t pass, uint64_t place)
+/* Each odd pass inverts the one before. */
+GP_SHARED_FUNCTION union gp_vector gp_health_polarity(union gp_vector vector, uint32_t pass)
 {
-    union gp_vector vector = {
-        {(uint32_t)place, (uint32_t)(place >> 32), ~(uint32_t)place, ~(uint32_t)(place >> 32)}};
-
-    if (pass >= 2) {
-        vector.words[0] = gp_random_bits(seed + pass / 2, place);
-        for (int i = 1; i < 4; i++)
-            vector.words[i] = gp_health_next(vector.words[i - 1]);
-    }
     for (int i = 0; i < 4; i++)
         vector.words[i] ^= 0u - pass % 2;
     return vector;
+}
+
+GP_SHARED_FUNCTION union gp_vector gp_health_random_pattern(uint32_t seed, uint32_t pass,
+                                                            uint64_t place)
+{
+    union gp_vector vector = {{gp_random_bits(seed + pass / 2, place)}};
+
+    for (int i = 1; i < 4; i++)
+        vector.words[i] = gp_health_next(vector.words[i - 1]);
+    return gp_health_polarity(vector, pass);
+}
+
+GP_SHARED_FUNCTION union gp_vector gp_health_pattern(uint32_t seed, uint32_t pass, uint64_t place)
+{
+    const union gp_vector own = {
+        {(uint32_t)place, (uint32_t)(place >> 32), ~(uint32_t)place, ~(uint32_t)(place >> 32)}};
+
+    return pass < GP_HEALTH_PLACE_PASSES ? gp_health_polarity(own, pass)
+                                         : gp_health_random_pattern(seed, pass, place);
 }
 
 GP_SHARED_FUNCTION uint32_t gp_wrong_words(union gp_vector found, union gp_vector expected)
