@@ -103,7 +103,7 @@ void gp_bench_shorten(gpuprobe_bench *bench)
     if (bench->time == 0 && bench->duration == 0)
         bench->time = CHECK_TIME;
     gp_each_bench(id)
-        bench->chosen[id] |= !has_choice && gp_is_checked(id);
+        bench->chosen[id] |= !has_choice && gp_speed_floor(id) > 0;
 }
 
 int gpuprobe_bench_check(const gpuprobe_bench *bench, const gpuprobe_options *options,

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "bench/verdicts.h"
 #include "bench/watch.h"
+#include "os/os.h"
 #include "probe/options.h"
 
 /* Seconds of samples for one figure. The default profile has to end within three. */
@@ -17,6 +19,9 @@
  */
 #define BURST_TIME 0.012
 #define REST_PER_BURST 5
+/* About a second in all, which a health test of three can spare. */
+#define LINK_RETRIES 4
+#define LINK_PAUSE 0.2
 /* A sweep doubles a 64-bit size. */
 #define MOST_DOUBLINGS 64
 
@@ -105,6 +110,32 @@ static void widen_link_peak(struct profile *profile, struct gp_result *result)
         return;
     gp_watch_read(profile->watch, true);
     result->peak *= fmax(gp_number(device, GP_KEY_LOAD_PCIE_WIDTH, idle) / idle, 1);
+}
+
+/*
+ * Other GPUs and other guests share the host's memory and switches, and nothing shows when they
+ * copy. A bad link stays slow, so a check keeps the best of several tries.
+ */
+static void retry_slow_link(struct profile *profile, struct gp_session *session,
+                            struct gp_result *result)
+{
+    const struct gp_plan plan = plan_for(profile);
+
+    if (!plan.request.quick || plan.sustain)
+        return;
+    for (int retry = 0; retry < LINK_RETRIES && result->fault.outcome == GP_OUTCOME_OK &&
+                        result->rate < gp_speed_floor(profile->id) * result->peak &&
+                        profile->watch->sharing != GP_SHARING_SHARED && tick(profile, -1);
+         retry++) {
+        struct gp_result again;
+
+        gp_os_sleep(LINK_PAUSE);
+        gp_measure(session, NULL, gp_benchmark_of(profile->id), &plan, &again);
+        widen_link_peak(profile, &again);
+        gp_watch_note(profile->watch, again.sharing);
+        if (again.fault.outcome != GP_OUTCOME_OK || again.rate > result->rate)
+            *result = again;
+    }
 }
 
 static void store(struct profile *profile, gpuprobe_record *device, const struct gp_result *result)
@@ -253,9 +284,11 @@ static void measure_chosen(struct profile *profile, struct gp_session *session,
             gp_watch_read(profile->watch, !has_run || profile->bench->request.quick);
             has_run = true;
         }
-        if (benchmark->crosses_link)
-            widen_link_peak(profile, &result);
         gp_watch_note(profile->watch, result.sharing);
+        if (benchmark->crosses_link) {
+            widen_link_peak(profile, &result);
+            retry_slow_link(profile, session, &result);
+        }
         store(profile, device, &result);
         profile->done = start + 1;
     }

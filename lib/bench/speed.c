@@ -9,7 +9,7 @@
 
 /* No power limit that a board is sold with holds its clock below this share of the rated one. */
 #define LOWEST_CAPPED_CLOCK 0.3
-/* Our own run before this one leaves less than this behind. */
+/* A check leaves less than this behind, though a health test or a burn leaves more. */
 #define BUSY_UTILIZATION 0.5
 /* Below this share of its rated clock, a slow chip is a throttled one. */
 #define LOWEST_CLOCK 0.8
@@ -40,16 +40,16 @@ static struct expectation expectation_of(enum gp_bench_id id)
     return (struct expectation){.id = id};
 }
 
-bool gp_is_checked(enum gp_bench_id id)
+double gp_speed_floor(enum gp_bench_id id)
 {
-    return expectation_of(id).floor > 0;
+    return expectation_of(id).floor;
 }
 
 bool gp_is_slow(const gpuprobe_record *device, enum gp_bench_id id)
 {
     const double share = gp_number(device, gp_bench_key(id, GP_RESULT_OF_PEAK), 0);
 
-    return share > 0 && share < expectation_of(id).floor;
+    return share > 0 && share < gp_speed_floor(id);
 }
 
 struct slowness {
@@ -59,11 +59,16 @@ struct slowness {
     char cause[160];
 };
 
-static bool may_be_shared(const gpuprobe_record *device)
+/* NULL if there is none. */
+static const char *sign_of_others(const gpuprobe_record *device)
 {
-    return gp_bool(device, GP_KEY_LOAD_SHARED, false) ||
-           gp_integer(device, GP_KEY_OTHER_PROCESSES, 0) > 0 ||
-           gp_number(device, GP_KEY_UTILIZATION, 0) >= BUSY_UTILIZATION;
+    if (gp_bool(device, GP_KEY_LOAD_SHARED, false))
+        return "another process has been using the GPU";
+    if (gp_integer(device, GP_KEY_OTHER_PROCESSES, 0) > 0)
+        return "another process has the GPU open";
+    if (gp_number(device, GP_KEY_UTILIZATION, 0) >= BUSY_UTILIZATION)
+        return "the GPU was busy a moment before, perhaps with an earlier test";
+    return NULL;
 }
 
 /* For a rate that is as it should be at a clock which is `ratio` of the rated one. */
@@ -103,12 +108,15 @@ static struct slowness explain_slowness(const gpuprobe_record *device, struct ex
     const double ratio =
         clock / gp_number(device, by_memory ? GP_KEY_CLOCK_MEMORY : GP_KEY_CLOCK_SM, INFINITY);
     struct slowness verdict = {expected.when_slow, GP_SPEED_JUDGED, GP_ADVICE(CHECK_ALONE), ""};
+    const char *others = sign_of_others(device);
     char hertz[GP_QUANTITY_SIZE];
 
-    if (may_be_shared(device))
-        return (struct slowness){GPUPROBE_SEVERITY_WARNING, GP_SPEED_DOUBTFUL,
-                                 GP_ADVICE(CHECK_WHEN_FREE),
-                                 "; another process has been using the GPU"};
+    if (others) {
+        verdict = (struct slowness){GPUPROBE_SEVERITY_WARNING, GP_SPEED_DOUBTFUL,
+                                    GP_ADVICE(CHECK_WHEN_FREE), ""};
+        gp_format(verdict.cause, sizeof verdict.cause, "; %s", others);
+        return verdict;
+    }
     if (ratio > 0 && ratio < LOWEST_CLOCK) {
         gp_format(verdict.cause, sizeof verdict.cause, "; the %sclock was only %s",
                   by_memory ? "memory " : "", gp_quantity_format(hertz, clock, GP_UNIT_HERTZ));

@@ -14,8 +14,8 @@ void gp_check_link(gpuprobe_findings *findings, const gpuprobe_record *device,
 void gp_report_memory_errors(gpuprobe_findings *findings, struct gp_finding place, int64_t count);
 bool gp_power_limit_is_lowered(const gpuprobe_record *device);
 
-/* Whether a check runs the benchmark when none is named. */
-bool gp_is_checked(enum gp_bench_id id);
+/* The least share of its peak. Zero for a benchmark that a check runs only when it is named. */
+double gp_speed_floor(enum gp_bench_id id);
 
 /* Whether its rate is below what any board should reach, whatever the cause. */
 bool gp_is_slow(const gpuprobe_record *device, enum gp_bench_id id);

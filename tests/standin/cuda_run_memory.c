@@ -145,7 +145,12 @@ static int copy(void *to, const void *from, size_t size, void *stream)
 
 int cuMemcpyHtoDAsync_v2(uintptr_t to, const void *from, size_t size, void *stream)
 {
+    struct standin_context *context;
+
     STANDIN_LOCK();
+    context = standin_find(STANDIN_STREAM, stream)->context;
+    if (context->time < standin_setting("STANDIN_CROWDED", 0))
+        context->time += 2 * (double)size / standin_setting("STANDIN_BANDWIDTH", 1e30);
     return copy(standin_memory(to, size), from, size, stream);
 }
 

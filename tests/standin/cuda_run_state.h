@@ -6,6 +6,7 @@
  *   STANDIN_FREE_MEMORY  bytes free on each device (default 8 MiB)
  *   STANDIN_STEP         seconds that any launch or copy takes (default 0.005)
  *   STANDIN_BANDWIDTH    bytes per second; a launch or copy takes that much longer
+ *   STANDIN_CROWDED      simulated seconds until which a copy from the host takes thrice as long
  *   STANDIN_SM_CLOCK     hertz at which the SMs really run (default: as rated)
  *   STANDIN_BUSY         ordinal of a device that another process holds exclusively
  *   STANDIN_CONTEXT      the error with which making a context fails

@@ -91,6 +91,29 @@ test_an_idle_neighbour_spoils_no_pass_and_excuses_a_slow_result() {
     export STANDIN_NVML=ComputeRunningProcesses=4711,0
     check_at 0 1000
     STANDIN_STEP=0.005 expect 3 gpuprobe-bench --check peak.fp32
+    has out 'another process has the GPU open'
+}
+
+test_a_load_that_has_ended_is_not_blamed_on_a_neighbour() {
+    use_gpu 'NVIDIA H200' 9 0
+    STANDIN_NVML='ComputeRunningProcesses=0 UtilizationRates=99' STANDIN_STEP=0.005 \
+        expect 3 gpuprobe-bench --check peak.fp32
+    has out 'the GPU was busy a moment before'
+    lacks out 'another process'
+}
+
+# A measurement of 1 ms takes about 2 ms in all, and the crowd leaves a third of 54 GB/s.
+test_a_link_is_slow_only_if_it_stays_slow() {
+    use_gpu 'NVIDIA H200' 9 0
+    export STANDIN_STEP=1e-9 STANDIN_BANDWIDTH=54e9 STANDIN_CROWDED=0.004
+    expect 0 gpuprobe-bench --time 1ms transfer.h2d
+    has out '18 GB/s'
+    expect 0 gpuprobe-bench --check --time 1ms transfer.h2d peak.fp32
+    has out 'transfer.h2d: correct, 54 GB/s'
+    STANDIN_CROWDED=1000 expect 0 gpuprobe-bench --check --time 1ms transfer.h2d peak.fp32
+    has out 'transfer.h2d: correct but slow: 18 GB/s'
+    STANDIN_FLIP=0 STANDIN_FLIP_ROUND=2 expect 1 gpuprobe-bench --check --time 1ms transfer.h2d
+    has out 'transfer.h2d: wrong result'
 }
 
 test_our_own_process_is_no_neighbour() {
