@@ -1,6 +1,6 @@
 #!/bin/bash
 # gpuprobe-health on a healthy, idle GPU, and with faults planted in its kernels.
-# HEALTH_RUNS sets how many healthy runs there are.
+# HEALTH_RUNS sets how many healthy runs there are. The file HEALTH_LOG gains each fault's report.
 # shellcheck source=tests/support/hardware.sh
 . "$TEST_SOURCE/tests/support/hardware.sh"
 
@@ -42,7 +42,7 @@ plant() {
             -gencode="arch=compute_$target,code=sm_$target" -o "$built/$source.cubin" "$TEST_SOURCE/tests/hardware/planted.cu"
     PLANTED_FAULT=${numbers[$2]} PLANTED_KERNEL=$3 PLANTED_IMAGE=$built/$source.cubin \
         LD_LIBRARY_PATH=$built:${LD_LIBRARY_PATH-} expect "$1" gpuprobe-health --device 0 "${@:4}"
-    [ -z "${HEALTH_LOG-}" ] || { echo "$2 in $3" && grep -E '^(warning|failed|device)|"fault"' out; } >>"$HEALTH_LOG"
+    { echo "$2 in $3" && sed -nE '/^(warning|failed|device|gpuprobe-health:)/p' out err; } >>"${HEALTH_LOG:-/dev/null}"
 }
 
 test_a_healthy_gpu_passes_with_no_warning_and_all_of_it_is_covered() {

@@ -40,7 +40,7 @@ turn() {
     kill $sampler
     wait $sampler || true
     if ! grep -q "$proof" "$scratch/output" || [ "$(under_load 1)" = unknown ]; then
-        tail "$scratch/output" >&2
+        sed '/^ok /d' "$scratch/output" | tail -n 40 >&2
         echo "$1 did not pass, or nvidia-smi gave no power" >&2
         exit 2
     fi
