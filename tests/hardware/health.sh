@@ -113,6 +113,30 @@ test_the_burn_checks_its_own_arithmetic_and_memory() {
     has out 'offset 0x12345678 has bits 0x00002000 wrong'
 }
 
+# A burn takes the heaviest unit that was tested, so hiding units gives it the kernels of older GPUs.
+burn_without() {
+    local kernel=$1 unit=$2
+    export PLANTED_ABSENT=${*:3}
+    plant 1 rare_error "$kernel" --duration 0.5
+    has out "wrong results: SM 1 in $unit"
+    plant 1 stuck_bit "$kernel" --duration 2
+    has out 'offset 0x12345678 has bits 0x00002000 wrong'
+    LD_LIBRARY_PATH=$built:${LD_LIBRARY_PATH-} expect 3 gpuprobe-health --device 0 --duration 2 --json
+    holds 'health.sm.faulty == 0 && health.memory.errors == 0'
+    mv out burn.json
+    expect 3 gpuprobe-health --from burn.json
+    grep 'health.burn: ' out >>"${HEALTH_LOG:-/dev/null}"
+}
+
+test_the_burn_for_other_tensor_cores_finds_only_what_is_planted() {
+    needs_variant wgmma
+    burn_without health_burn_mma mma_fp16 health_wgmma_fp16
+}
+
+test_the_burn_without_tensor_cores_finds_only_what_is_planted() {
+    burn_without health_burn_fp32 fp32 health_wgmma_fp16 health_mma_fp16
+}
+
 test_a_burn_draws_the_power_limit_and_a_second_run_leaves_it_alone() {
     local status=0
     needs_variant wgmma

@@ -4,6 +4,7 @@
  *   PLANTED_KERNEL  the kernel's name
  *   PLANTED_IMAGE   a cubin of planted.cu
  *   PLANTED_FAULT   the number of a fault there; 0 leaves the kernel as it is, and slows it by 20%
+ *   PLANTED_ABSENT  the names of kernels that the driver does not find
  */
 #include <dlfcn.h>
 #include <stdint.h>
@@ -13,6 +14,7 @@
 #define LAUNCH_PARAMETERS \
     (void *function, unsigned x, unsigned y, unsigned z, unsigned threads_x, unsigned threads_y, \
      unsigned threads_z, unsigned shared, void *stream, void **arguments, void **extra)
+#define NOT_FOUND 500
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 
 int cuLaunchKernel LAUNCH_PARAMETERS;
@@ -37,6 +39,8 @@ int cuModuleGetFunction(void **function, void *module, const char *name)
     uintptr_t address;
     int result;
 
+    if (strstr(setting("PLANTED_ABSENT"), name))
+        return NOT_FOUND;
     if (strcmp(name, setting("PLANTED_KERNEL")) != 0)
         return REAL(cuModuleGetFunction)(function, module, name);
     if (!planted &&
