@@ -7,21 +7,21 @@
 #include <string.h>
 
 #ifndef __GLIBC__
-static int take_path(struct dl_phdr_info *object, size_t size, void *data)
-{
-    const char **name = data, *slash = strrchr(object->dlpi_name, '/');
-
-    (void)size;
-    if (!slash || strcmp(slash + 1, *name) != 0)
-        return 0;
-    *name = object->dlpi_name;
-    return 1;
-}
-
 __attribute__((visibility("default"))) void *dlopen(const char *name, int flags)
 {
-    if (name)
-        dl_iterate_phdr(take_path, &name);
-    return ((__typeof__(dlopen) *)dlsym(RTLD_NEXT, "dlopen"))(name, flags);
+    __typeof__(dlopen) *real = (__typeof__(dlopen) *)dlsym(RTLD_NEXT, "dlopen");
+
+    /* musl's handles are its link maps. */
+    for (struct link_map *loaded = real(NULL, flags); name && loaded; loaded = loaded->l_next) {
+        const char *slash = strrchr(loaded->l_name, '/');
+
+        if (slash && strcmp(slash + 1, name) == 0) {
+            void *again = real(loaded->l_name, flags);
+
+            /* A test that has given up root cannot open a file under a private folder. */
+            return again ? again : loaded;
+        }
+    }
+    return real(name, flags);
 }
 #endif
