@@ -106,21 +106,22 @@ test_one_sm_that_is_a_fifth_slow_is_named() {
     grep -qE 'SM 1 needs [12][0-9]% more cycles than the others in wgmma_fp16' out || fail "$(cat out)"
 }
 
-test_the_burn_checks_its_own_arithmetic_and_memory() {
-    plant 1 rare_error health_burn_wgmma --duration 0.5
-    has out 'wrong results: SM 1 in wgmma_fp16'
-    plant 1 stuck_bit health_burn_wgmma --duration 1
+# burn_catches KERNEL UNIT SECONDS: long enough for a pattern and its inverse to fill the memory.
+burn_catches() {
+    plant 1 rare_error "$1" --duration 0.5
+    has out "wrong results: SM 1 in $2"
+    plant 1 stuck_bit "$1" --duration "$3"
     has out 'offset 0x12345678 has bits 0x00002000 wrong'
+}
+
+test_the_burn_checks_its_own_arithmetic_and_memory() {
+    burn_catches health_burn_wgmma wgmma_fp16 1
 }
 
 # A burn takes the heaviest unit that was tested, so hiding units gives it the kernels of older GPUs.
 burn_without() {
-    local kernel=$1 unit=$2
     export PLANTED_ABSENT=${*:3}
-    plant 1 rare_error "$kernel" --duration 0.5
-    has out "wrong results: SM 1 in $unit"
-    plant 1 stuck_bit "$kernel" --duration 2
-    has out 'offset 0x12345678 has bits 0x00002000 wrong'
+    burn_catches "$1" "$2" 2
     LD_LIBRARY_PATH=$built:${LD_LIBRARY_PATH-} expect 3 gpuprobe-health --device 0 --duration 2 --json
     holds 'health.sm.faulty == 0 && health.memory.errors == 0'
     mv out burn.json
