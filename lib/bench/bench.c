@@ -209,5 +209,5 @@ void gp_bench_shorten(gpuprobe_bench *bench)
     if (bench->time == 0 && bench->duration == 0)
         bench->time = CHECK_TIME;
     gp_each_bench(id)
-        bench->chosen[id] |= !has_choice && gp_speed_floor(id) > 0;
+        bench->chosen[id] |= !has_choice && gp_is_checked_by_default(id);
 }

@@ -13,6 +13,9 @@
 #define LOWEST_CLOCK 0.8
 /* In a smaller buffer, the start and the end of a launch cost a share of the rate. */
 #define LEAST_TELLING_BYTES (INT64_C(512) << 20)
+/* For the benchmarks that a check runs only if they are named. The host sets a pageable pace. */
+#define OTHER_FLOOR 0.1
+#define PAGEABLE_FLOOR 0.02
 
 /*
  * The floors sit well below what healthy boards reach, ECC on GDDR included. Falling short is a
@@ -32,12 +35,28 @@ static const struct expectation {
     {GP_BENCH_GEMM_BF16, GP_WEIGHT_WARNING, 0.2, false},
 };
 
-static struct expectation expectation_of(enum gp_bench_id id)
+static const struct expectation *find_expectation(enum gp_bench_id id)
 {
     for (size_t i = 0; i < GP_COUNT(expectations); i++)
         if (expectations[i].id == id)
-            return expectations[i];
-    return (struct expectation){.id = id};
+            return &expectations[i];
+    return NULL;
+}
+
+static struct expectation expectation_of(enum gp_bench_id id)
+{
+    const struct expectation *listed = find_expectation(id);
+    const bool is_pageable =
+        id == GP_BENCH_TRANSFER_H2D_PAGEABLE || id == GP_BENCH_TRANSFER_D2H_PAGEABLE;
+
+    return listed ? *listed
+                  : (struct expectation){id, GP_WEIGHT_WARNING,
+                                         is_pageable ? PAGEABLE_FLOOR : OTHER_FLOOR, false};
+}
+
+bool gp_is_checked_by_default(enum gp_bench_id id)
+{
+    return find_expectation(id) != NULL;
 }
 
 double gp_speed_floor(enum gp_bench_id id)

@@ -28,7 +28,8 @@ enum gp_health_verdict gp_verdict_of(const gpuprobe_findings *findings, size_t f
 /* The status for all of them, with its message. With `is_strict`, a warning fails. */
 int gp_verdict_status(const gpuprobe_findings *findings, bool is_strict);
 
-/* The least share of its peak. Zero for a benchmark that a check runs only when it is named. */
+bool gp_is_checked_by_default(enum gp_bench_id id);
+/* The least share of its peak. */
 double gp_speed_floor(enum gp_bench_id id);
 
 #endif

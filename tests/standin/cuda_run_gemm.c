@@ -1,8 +1,12 @@
 /*
  * Products and their checks, on the CPU. STANDIN_GEMM_FAULT makes every product wrong in the same
- * way, which no comparison of one run with the next could notice: stuck   the lowest bit of one
- * place in C is flipped short   the first term of each sum is left out coarse  results keep under a
- * quarter of their fraction row     one row of A is misread blank   the operands are never filled
+ * way, which no comparison of one run with the next could notice:
+ *  - stuck: the lowest bit of one place in C is flipped;
+ *  - short: the first term of each sum is left out;
+ *  - coarse: results keep under a quarter of their fraction;
+ *  - row: one row of A is misread;
+ *  - blank: the operands are never filled;
+ *  - unsummed, unchecked: the kernel for the rows' sums, or for the checksum, does nothing.
  */
 #include "cuda_run_gemm.h"
 
@@ -246,6 +250,8 @@ static void project(const struct standin_launch *launch)
     const uint8_t *data = matrix_data(launch, 1, matrix);
     const double *weights = STANDIN_BUFFER(launch, 4, terms * sizeof(double));
 
+    if (fault_is("unsummed"))
+        return;
     memset(sums, 0, count * sizeof(double));
     for (size_t row = 0; row < matrix.rows; row++) {
         for (size_t column = 0; column < matrix.columns; column++)
@@ -261,6 +267,8 @@ static void checksum(const struct standin_launch *launch)
     uint64_t *sums = STANDIN_BUFFER(launch, 0, launch->grid[0] * sizeof(uint64_t));
     const uint8_t *data = matrix_data(launch, 1, matrix);
 
+    if (fault_is("unchecked"))
+        return;
     memset(sums, 0, launch->grid[0] * sizeof(uint64_t));
     for (size_t y = 0; y < matrix.rows; y++) {
         const size_t row = (y + matrix.row_shift) % matrix.rows;

@@ -47,9 +47,9 @@ static double bytes_needed(const struct gp_run *run, const uint32_t stored[3])
     return matrix_bytes(run, stored) + spare + (double)gp_gemm_reference_bytes(run->shape);
 }
 
-static double bytes_allowed(const struct gp_run *run)
+double gp_gemm_bytes_left(const struct gp_run *run, const uint32_t stored[3])
 {
-    return (double)run->memory_limit - (double)run->allocated;
+    return (double)run->memory_limit - (double)run->allocated - bytes_needed(run, stored);
 }
 
 enum gp_arithmetic gp_gemm_unit(const struct gp_run *run)
@@ -86,7 +86,7 @@ static void set_default_shape(struct gp_run *run)
 
     set_square(run, side);
     while (side > SMALLEST_SIDE &&
-           (square_work(side) > most_work || bytes_needed(run, run->shape) > bytes_allowed(run)))
+           (square_work(side) > most_work || gp_gemm_bytes_left(run, run->shape) < 0))
         set_square(run, side /= 2);
 }
 
@@ -133,16 +133,17 @@ static struct gp_gemm_operand allocate_operand(struct gp_run *run, int outer)
                               : allocate(run, type->operand, GP_GEMM_K, outer);
 }
 
-static bool fits(struct gp_run *run, const uint32_t stored[3])
+static bool fits(struct gp_run *run, double bytes_left)
 {
     const uint32_t *shape = run->shape;
 
-    return bytes_needed(run, stored) <= bytes_allowed(run) ||
+    return bytes_left >= 0 ||
            gp_run_fail(run, GP_OUTCOME_NO_MEMORY,
                        "a product of %" PRIu32 " x %" PRIu32 " x %" PRIu32
                        " needs %.0f MiB, and %" PRIu64 " MiB may be used",
                        shape[GP_GEMM_M], shape[GP_GEMM_N], shape[GP_GEMM_K],
-                       ceil(bytes_needed(run, stored) / (1 << 20)), run->memory_limit >> 20);
+                       ceil(((double)run->memory_limit - bytes_left) / (1 << 20)),
+                       run->memory_limit >> 20);
 }
 
 static bool gather_offers(struct gp_run *run, struct gp_gemm_offers *offers)
@@ -150,18 +151,19 @@ static bool gather_offers(struct gp_run *run, struct gp_gemm_offers *offers)
     const struct gp_gemm_type *type = gp_gemm_type_of(run);
     const int along_a = type->k_contiguous ? GP_GEMM_K : GP_GEMM_M;
 
-    *offers = (struct gp_gemm_offers){.fewest_parts = 1};
+    *offers = (struct gp_gemm_offers){.fewest_parts = 1, .nearest_miss = -INFINITY};
     memcpy(offers->stored, run->shape, sizeof offers->stored);
     offers->stored[along_a] = gp_gemm_pitch(type->operand, run->shape[along_a]);
     offers->stored[GP_GEMM_N] = gp_gemm_pitch(type->result, run->shape[GP_GEMM_N]);
     /* The shape itself comes first, since the padding of an absurd one may overflow. */
-    if (!fits(run, run->shape) || !fits(run, offers->stored))
+    if (!fits(run, gp_gemm_bytes_left(run, run->shape)) ||
+        !fits(run, gp_gemm_bytes_left(run, offers->stored)))
         return false;
-    /* The other half is for a tiling that pads further. */
-    offers->spare_bytes = (bytes_allowed(run) - bytes_needed(run, offers->stored)) / 2;
     while (gp_gemm_tolerance(run, offers->fewest_parts) > LOOSEST_TOLERANCE)
         offers->fewest_parts *= 2;
     gp_gemm_method_of(run)->offer(run, offers);
+    if (offers->count == 0 && isfinite(offers->nearest_miss))
+        return fits(run, offers->nearest_miss);
     if (offers->count == 0)
         gp_run_fail(run, GP_OUTCOME_UNSUPPORTED,
                     "with K = %" PRIu32 " the %s kernel's sums are too coarse to verify",
@@ -188,8 +190,6 @@ static void prepare(struct gp_run *run)
 
     const uint64_t scratch_bytes = gp_gemm_settle(run, &offers, product);
 
-    if (!fits(run, product->stored))
-        return;
     product->a = allocate_operand(run, GP_GEMM_M);
     product->b = allocate_operand(run, GP_GEMM_N);
     product->c = allocate(run, gp_gemm_type_of(run)->result, GP_GEMM_M, GP_GEMM_N);

@@ -56,7 +56,7 @@ struct gp_gemm_tiling {
 struct gp_gemm_offers {
     uint32_t stored[3];    /* the extents unless a tiling asks for more */
     uint32_t fewest_parts; /* that keep a sum fine enough to verify */
-    double spare_bytes;
+    double nearest_miss;   /* of the tilings that did not fit: the most bytes left, below zero */
     unsigned count;
     struct gp_gemm_tiling tilings[GP_GEMM_MOST_OFFERS];
 };
@@ -128,6 +128,8 @@ static inline uint32_t gp_gemm_pieces(uint32_t extent, uint32_t size)
 }
 
 enum gp_arithmetic gp_gemm_unit(const struct gp_run *run);
+/* Of the memory that the run may use, beside matrices of these extents. Negative if too little. */
+double gp_gemm_bytes_left(const struct gp_run *run, const uint32_t stored[3]);
 
 /* The best first. */
 extern const struct gp_variant gp_gemm_fp64_variants[], gp_gemm_fp32_variants[],

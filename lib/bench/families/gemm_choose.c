@@ -42,9 +42,15 @@ void gp_gemm_offer(const struct gp_run *run, struct gp_gemm_offers *offers,
     while (place > 0 && tiling.seconds < list[place - 1].seconds)
         place--;
     widen(stored, offers->stored, &tiling);
-    if (place == GP_GEMM_MOST_OFFERS || tiling.parts < offers->fewest_parts ||
-        scratch_bytes(run, stored, &tiling) > offers->spare_bytes)
+    if (place == GP_GEMM_MOST_OFFERS || tiling.parts < offers->fewest_parts)
         return;
+
+    const double left = gp_gemm_bytes_left(run, stored) - scratch_bytes(run, stored, &tiling);
+
+    if (left < 0) {
+        offers->nearest_miss = fmax(offers->nearest_miss, left);
+        return;
+    }
     offers->count += offers->count < GP_GEMM_MOST_OFFERS;
     memmove(list + place + 1, list + place, (offers->count - 1 - place) * sizeof *list);
     list[place] = tiling;
@@ -66,7 +72,8 @@ uint64_t gp_gemm_settle(const struct gp_run *run, struct gp_gemm_offers *offers,
         uint32_t stored[3];
 
         widen(stored, product->stored, &tiling);
-        if (tiling.seconds > WIDEST_FIELD * first.seconds || bytes > offers->spare_bytes ||
+        if (tiling.seconds > WIDEST_FIELD * first.seconds ||
+            bytes > gp_gemm_bytes_left(run, product->stored) ||
             memcmp(stored, product->stored, sizeof stored) != 0)
             continue;
         offers->tilings[offers->count++] = tiling;

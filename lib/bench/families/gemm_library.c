@@ -24,7 +24,7 @@ static void offer(struct gp_run *run, struct gp_gemm_offers *offers)
         .fast_sums = gp_gemm_method_of(run)->accumulator_bits != 0,
         .shape = {run->shape[GP_GEMM_M], gp_gemm_pieces(run->shape[GP_GEMM_N], unit) * unit,
                   gp_gemm_pieces(run->shape[GP_GEMM_K], unit) * unit},
-        .scratch_bytes = (uint64_t)fmin(offers->spare_bytes, SCRATCH_BYTES),
+        .scratch_bytes = (uint64_t)fmin(gp_gemm_bytes_left(run, offers->stored), SCRATCH_BYTES),
     };
     unsigned count = 0;
 

@@ -59,6 +59,8 @@ static void project(struct gp_run *run, const struct gp_gemm_reference *referenc
                     struct gp_buffer sums, const struct gp_gemm_operand *operand, bool transposed,
                     struct gp_buffer weights)
 {
+    /* A check that does nothing must not leave an earlier answer standing. */
+    gp_run_set(run, sums, GP_POISON);
     gp_run_launch(run,
                   &(struct gp_launch){CHECK_LAUNCH(reference->project),
                                       .arguments = {GP_BUFFER(sums), GP_BUFFER(operand->buffer),
@@ -72,13 +74,17 @@ static uint64_t checksum(struct gp_run *run, const struct gp_gemm_reference *ref
     uint64_t partial[GP_GEMM_CHECK_BLOCKS] = {0};
     uint64_t sum = 0;
 
+    gp_run_set(run, reference->partial_checksums, GP_POISON);
     gp_run_launch(run,
                   &(struct gp_launch){CHECK_LAUNCH(reference->checksum),
                                       .arguments = {GP_BUFFER(reference->partial_checksums),
                                                     GP_BUFFER(c.buffer), GP_STRUCT(c.matrix)}});
     gp_run_download(run, partial, reference->partial_checksums, 0, sizeof(partial));
-    for (unsigned i = 0; i < GP_GEMM_CHECK_BLOCKS; i++)
+    for (unsigned i = 0; i < GP_GEMM_CHECK_BLOCKS; i++) {
+        if (partial[i] == UINT64_MAX)
+            gp_run_fail(run, GP_OUTCOME_WRONG, "the kernel that checks the product wrote nothing");
         sum += partial[i];
+    }
     return sum;
 }
 

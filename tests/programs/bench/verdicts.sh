@@ -50,6 +50,15 @@ test_one_portable_kernel_that_is_fast_enough_does_not_outweigh_slow_memory() {
     has out 'most likely the driver is older than the compiler'
 }
 
+test_every_benchmark_with_a_peak_has_a_floor() {
+    local name
+    use_gpu 'NVIDIA H200' 9 0
+    for name in gemm.fp64 peak.fp64 peak.fp16 cache.shared memory.write transfer.d2h; do
+        STANDIN_STEP=0.05 STANDIN_BANDWIDTH=1e7 gpuprobe-bench --check --time 1ms $name >out || [ $? = 3 ]
+        has out "$name: correct but slow"
+    done
+}
+
 test_a_power_cap_that_is_left_over_is_no_warning() {
     use_gpu 'NVIDIA H200' 9 0
     STANDIN_NVML='CurrentClocksEventReasons=4 UtilizationRates=80' check_at 0 1000

@@ -108,9 +108,10 @@ END_TEST
 static const struct {
     const char *name, *reason;
 } faults[] = {
-    {"stuck", "different bits"},  {"short", "of the product"},
-    {"coarse", "of the product"}, {"row", "row 1 of the product differs"},
-    {"blank", "row 0, column 0"},
+    {"stuck", "different bits"},    {"short", "of the product"},
+    {"coarse", "of the product"},   {"row", "row 1 of the product differs"},
+    {"blank", "row 0, column 0"},   {"unsummed", "row 0 of the product differs"},
+    {"unchecked", "wrote nothing"},
 };
 
 START_TEST(a_fault_that_every_run_repeats_is_caught)
@@ -256,6 +257,18 @@ START_TEST(every_mma_tiling_that_is_offered_fits_the_chip)
     setenv("STANDIN_STEP", "0.0001", 1);
     multiply(mma_chips[_i].benchmark, "shape=509x250x130 time=1ms", GPUPROBE_OK);
     assert_verified_by("mma");
+}
+END_TEST
+
+START_TEST(a_tiling_whose_padding_does_not_fit_gives_way_to_one_that_does)
+{
+    use_mma_chip(_i, "attribute 16 40");
+    setenv("STANDIN_FREE_MEMORY", "8388608", 1);
+    multiply("gemm.fp16", "shape=1x1x40000", GPUPROBE_OK);
+    assert_verified_by("mma");
+    setenv("STANDIN_FREE_MEMORY", "4194304", 1);
+    multiply("gemm.fp16", "shape=1x1x40000", GPUPROBE_ERROR_FAILED);
+    assert_no_figure("no_memory", "needs 7 MiB, and 4 MiB may be used");
 }
 END_TEST
 
@@ -507,6 +520,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_trial_overrules_the_model);
     tcase_add_loop_test(tests, mma_fits_its_tiling_to_the_shape, 0, COUNT(mma_chips));
     tcase_add_loop_test(tests, every_mma_tiling_that_is_offered_fits_the_chip, 0, COUNT(mma_chips));
+    tcase_add_loop_test(tests, a_tiling_whose_padding_does_not_fit_gives_way_to_one_that_does, 0,
+                        4);
     tcase_add_loop_test(tests, mma_catches_a_fault_in_a_split_or_swapped_product, 0, COUNT(faults));
     tcase_add_loop_test(tests, timing_chooses_the_mma_tiling_of_a_default_and_of_a_long_product, 0,
                         2);
