@@ -125,6 +125,7 @@ int main(int count, char **arguments)
     cli_check(gpuprobe_options_want(cli.options, key ? key : "visible_id"));
     cli_check(gpuprobe_options_want(cli.options, "peak.fp32"));
     cli_check(gpuprobe_options_want(cli.options, "nvml.status"));
+    cli_check(gpuprobe_options_want(cli.options, "other_gpus"));
     if (by)
         cli_check(gpuprobe_options_want(cli.options, by + (*by == '-')));
     if (optind < count) {

@@ -5,33 +5,30 @@
 #include "doctor/environment/environment.h"
 #include "doctor/environment/view.h"
 
-static void check_for_cuda(struct gp_environment *environment, bool has_summary)
+static void run_checks(struct gp_environment *environment, bool has_summary)
 {
-    for (const struct gp_scan_unit *unit = environment->first; unit < environment->end; unit++)
-        gp_state(environment, unit)->uses_gpu = gp_unit_has_kernels(unit);
+    for (const struct gp_scan_unit *unit = environment->first; unit < environment->end; unit++) {
+        gp_state(environment, unit)->uses_gpu = gp_has_own_code(environment, unit);
+        if (unit->framework)
+            environment->frameworks[environment->framework_count++] = unit;
+    }
     gp_check_files(environment);
     gp_check_builds(environment);
     gp_check_owners(environment);
     gp_check_choices(environment);
-    gp_check_kernels(environment, false);
+    if (environment->is_for_rocm)
+        gp_check_rocm_kernels(environment);
+    else
+        gp_check_kernels(environment, false);
     gp_check_releases(environment);
     if (has_summary)
         gp_check_libraries(environment);
-    /* More packages are now known to use CUDA. */
+    /* More packages are now known to use the GPU. */
     gp_check_files(environment);
-    gp_check_kernels(environment, true);
-}
-
-static void run_checks(struct gp_environment *environment, bool has_summary)
-{
-    for (const struct gp_scan_unit *unit = environment->first; unit < environment->end; unit++) {
-        if (unit->framework)
-            environment->frameworks[environment->framework_count++] = unit;
-    }
-    if (environment->is_for_rocm)
-        gp_check_for_rocm(environment);
-    else
-        check_for_cuda(environment, has_summary);
+    if (!environment->is_for_rocm)
+        gp_check_kernels(environment, true);
+    else if (has_summary)
+        has_summary = gp_check_every_gpu(environment);
     gp_report_environment(environment, has_summary);
 }
 
@@ -212,8 +209,8 @@ static void diagnose_neighbours(struct gp_environment environment, bool is_stray
 static void diagnose_origin(struct gp_environment shared, size_t origin)
 {
     const gpuprobe_scan *scan = shared.scan;
-    const struct gp_scan_unit *first = scan->units + gp_first_unit_of(scan, origin),
-                              *end = scan->units + gp_first_unit_of(scan, origin + 1);
+    const struct gp_build build = gp_build_at(scan, origin);
+    const struct gp_scan_unit *first = build.first, *end = build.end;
     /* An environment with no library of its own may still import some. */
     const bool is_bare = (first == end || (first + 1 == end && first->kind == GP_LOOSE_FILES &&
                                            first->listed == 0)) &&
@@ -279,11 +276,8 @@ void gp_diagnose_code(struct gp_diagnosis *diagnosis, const gpuprobe_scan *scan)
 }
 
 void gp_diagnose_rocm_code(struct gp_diagnosis *diagnosis, const gpuprobe_scan *scan,
-                           const gpuprobe_snapshot *machine, bool falls_short)
+                           const gpuprobe_snapshot *machine)
 {
-    diagnose((struct gp_environment){.diagnosis = diagnosis,
-                                     .scan = scan,
-                                     .machine = machine,
-                                     .is_for_rocm = true,
-                                     .falls_short = falls_short});
+    diagnose((struct gp_environment){
+        .diagnosis = diagnosis, .scan = scan, .machine = machine, .is_for_rocm = true});
 }

@@ -1,7 +1,10 @@
 /* Gathers the evidence for a diagnosis, and runs the checks over it. */
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "doctor/diagnosis.h"
 #include "gate/loads.h"
+#include "json/json.h"
 
 #define SOURCES \
     (GP_EVERY_SOURCE & \
@@ -87,8 +90,16 @@ struct request {
 static void diagnose(void *data)
 {
     struct request *request = data;
+    gpuprobe_options options = request->options;
+    struct gp_saved_text saved = {0};
 
-    request->status = gp_diagnose_vendors(&request->options, request->scan, request->findings);
+    if (gp_options_saved(&options)) {
+        request->status = gp_saved_text_read(gp_options_saved(&options), &saved);
+        options.saved_text = &saved;
+    }
+    if (request->status == GPUPROBE_OK)
+        request->status = gp_diagnose_vendors(&options, request->scan, request->findings);
+    free(saved.data);
     gp_format(request->message, sizeof request->message, "%s", gpuprobe_last_message());
 }
 

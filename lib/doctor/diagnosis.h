@@ -82,9 +82,8 @@ void gp_diagnose_toolkit(struct gp_diagnosis *diagnosis);
 void gp_diagnose_kernel(struct gp_diagnosis *diagnosis);
 /* With no scan, it is the active environment that is examined. */
 void gp_diagnose_code(struct gp_diagnosis *diagnosis, const gpuprobe_scan *scan);
-/* With `falls_short`, no line says that the code runs. */
 void gp_diagnose_rocm_code(struct gp_diagnosis *diagnosis, const gpuprobe_scan *scan,
-                           const gpuprobe_snapshot *machine, bool falls_short);
+                           const gpuprobe_snapshot *machine);
 
 /* On Windows these take the place of all but the first of the hardware's, and of the library's. */
 void gp_diagnose_windows_driver(struct gp_diagnosis *diagnosis);

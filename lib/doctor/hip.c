@@ -1,5 +1,4 @@
 /* What keeps HIP from AMD's GPUs, and whether a ROCm build runs on those that it has. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "backends/vendor.h"
@@ -113,25 +112,6 @@ void gp_check_hip(struct gp_diagnosis *diagnosis)
                             usable, usable == 1 ? "" : "s");
 }
 
-/* True if a path that runs here does not run on every GPU that its program will see. */
-static bool report_unserved(struct gp_diagnosis *diagnosis, const gpuprobe_scan *scan,
-                            size_t origin, const gpuprobe_snapshot *listed)
-{
-    struct gp_text unserved = {0}, setting = {0};
-
-    gp_put_unserved(&unserved, &setting, scan, origin, listed, diagnosis->options->redact);
-    if (diagnosis->findings)
-        diagnosis->findings->out_of_memory |= unserved.failed || setting.failed;
-    if (unserved.size && !unserved.failed && !setting.failed)
-        gp_diagnosis_report(diagnosis, GP_WARNING,
-                            setting.size ? GP_ADVICE_ON(HIDE_OTHER_GPUS, setting.data)
-                                         : GP_ADVICE(NONE),
-                            "%s: %s", scan->paths[origin], unserved.data);
-    free(unserved.data);
-    free(setting.data);
-    return unserved.size > 0;
-}
-
 static bool has_hip_device(const gpuprobe_snapshot *listed)
 {
     return gp_count_with(listed, GP_KEY_HIP_STATUS, GP_HIP_OK) > 0;
@@ -141,23 +121,21 @@ void gp_check_rocm_code(struct gp_diagnosis *diagnosis, const gpuprobe_scan *sca
                         const gpuprobe_snapshot *listed)
 {
     enum gpuprobe_verdict verdict = GPUPROBE_CANNOT_TELL;
-    bool falls_short = false;
 
     gp_diagnosis_begin(diagnosis, "code");
     gp_say("only CUDA and HIP have files to judge");
-    if (scan && (gp_diagnosis_is_for(diagnosis, "amd") || gp_diagnosis_is_for(diagnosis, "all")))
+    if (scan && !has_hip_device(listed) &&
+        (gp_diagnosis_is_for(diagnosis, "amd") || gp_diagnosis_is_for(diagnosis, "all")))
         gpuprobe_scan_evaluate(scan, listed, &verdict);
-    for (size_t origin = 0; verdict == GPUPROBE_YES && origin < scan->path_count; origin++)
-        falls_short |= report_unserved(diagnosis, scan, origin, listed);
     if (has_hip_device(listed))
-        gp_diagnose_rocm_code(diagnosis, scan, listed, falls_short);
+        gp_diagnose_rocm_code(diagnosis, scan, listed);
     else if (scan && verdict == GPUPROBE_CANNOT_TELL)
         gp_report_unchecked(diagnosis, gpuprobe_last_message());
     else if (verdict == GPUPROBE_NO && !gp_diagnosis_has_failed(diagnosis))
         gp_diagnosis_report(diagnosis, GP_FAILED, GP_ADVICE(NONE), "%s", gpuprobe_last_message());
     else if (verdict == GPUPROBE_YES && !gp_scan_has_amd_code(scan))
         gp_diagnosis_report(diagnosis, GP_WARNING, GP_ADVICE(NONE), "no code for ROCm was found");
-    else if (verdict == GPUPROBE_YES && !falls_short)
+    else if (verdict == GPUPROBE_YES)
         gp_diagnosis_report(diagnosis, GP_OK, GP_ADVICE(NONE), "its GPU code runs here");
     gp_say_nothing();
 }

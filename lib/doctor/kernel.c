@@ -197,6 +197,17 @@ static void check_context(struct gp_diagnosis *diagnosis, const gpuprobe_record 
     gp_drop_rule_findings(diagnosis, device, "health.failure");
 }
 
+/* A saved profile shows what ran when it was saved, of which only a wrong result still counts. */
+static void drop_saved_passes(struct gp_diagnosis *diagnosis)
+{
+    struct gp_stored_finding *finding;
+
+    for (size_t at = 0; (finding = next_finding(diagnosis, NULL, "kernel", &at));) {
+        if (finding->severity == GP_OK)
+            *finding->field[GP_FIELD_SUBJECT] = '\0';
+    }
+}
+
 void gp_diagnose_kernel(struct gp_diagnosis *diagnosis)
 {
     const struct gp_evidence *evidence = diagnosis->evidence;
@@ -227,5 +238,7 @@ void gp_diagnose_kernel(struct gp_diagnosis *diagnosis)
         if (gp_known(state->devices[i], GP_KEY_INDEX))
             check_context(diagnosis, state->devices[i]);
     }
+    if (!diagnosis->root)
+        drop_saved_passes(diagnosis);
     report_rule_findings(diagnosis, NULL, NULL);
 }

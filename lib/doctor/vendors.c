@@ -5,10 +5,10 @@
 #include "backends/vendor.h"
 #include "base/file.h"
 #include "base/words.h"
+#include "doctor/environment/environment.h"
 #include "doctor/vendors.h"
 #include "gate/loads.h"
 #include "probe/probe.h"
-#include "scan/frameworks.h"
 
 bool gp_diagnosis_is_for(const struct gp_diagnosis *diagnosis, const char *backend)
 {
@@ -113,13 +113,17 @@ static bool is_meant_for_another_vendor(const struct gp_diagnosis *diagnosis,
 /* A package such as bitsandbytes brings AMD's code into an environment for CUDA. */
 static bool is_for_rocm(const gpuprobe_scan *scan)
 {
+    bool has_rocm_build = false;
+
     for (size_t i = 0; scan && i < scan->unit_count; i++) {
         const struct gp_scan_unit *unit = &scan->units[i];
 
-        if (unit->framework && !unit->framework->host && gp_unit_has_kernels(unit))
+        if (!gp_unit_has_kernels(unit))
+            has_rocm_build |= gp_is_rocm_build(unit);
+        else if (unit->is_framework)
             return false;
     }
-    return scan && gp_scan_has_amd_code(scan);
+    return has_rocm_build;
 }
 
 static int diagnose_nvidia(struct gp_diagnosis *diagnosis, const gpuprobe_scan *scan)
@@ -134,6 +138,20 @@ static int diagnose_nvidia(struct gp_diagnosis *diagnosis, const gpuprobe_scan *
     }
     options.backend = &gp_cuda_backend;
     return gp_diagnose_cuda(&options, scan, &diagnosis->findings);
+}
+
+/* The back end that a snapshot was saved with, if it shows that no GPU is NVIDIA's. Else NULL. */
+static const struct gp_backend *saved_without_nvidia(const gpuprobe_options *options)
+{
+    gpuprobe_snapshot *saved = NULL;
+    const struct gp_backend *backend = NULL;
+
+    if (gp_options_saved(options) && (!options->backend || options->backend == &gp_all_backend) &&
+        gp_probe_saved(options, &saved) == GPUPROBE_OK && saved->count > 0 &&
+        gp_count_with(saved, GP_KEY_VENDOR, GP_VENDOR_NVIDIA) == 0)
+        backend = gp_backend_of(&saved->system);
+    gpuprobe_snapshot_free(saved);
+    return backend == &gp_all_backend || backend == &gp_amd_backend ? backend : NULL;
 }
 
 static int list_gpus(const struct gp_diagnosis *diagnosis, gpuprobe_snapshot **gpus,
@@ -164,15 +182,18 @@ int gp_diagnose_vendors(const gpuprobe_options *options, const gpuprobe_scan *sc
     struct gp_diagnosis diagnosis = {
         .options = options, .root = gp_options_saved(options) ? NULL : gp_options_root(options)};
     gpuprobe_snapshot *gpus = NULL, *listed = NULL;
-    gpuprobe_options for_amd = *options;
-    int status = diagnose_nvidia(&diagnosis, scan);
+    const struct gp_backend *saved = saved_without_nvidia(options);
+    gpuprobe_options for_others = *options;
+    int status = saved ? GPUPROBE_OK : diagnose_nvidia(&diagnosis, scan);
 
-    /* Whoever names a ROCm build where CUDA has no GPU is not asking about CUDA. */
-    for_amd.backend = &gp_amd_backend;
+    /* Whoever gives such a snapshot, or a ROCm build where CUDA has no GPU, asks of another API. */
+    for_others.backend = saved ? saved : &gp_amd_backend;
+    if (saved)
+        diagnosis.options = &for_others;
     if (status == GPUPROBE_OK && !options->backend && diagnosis.root && scan &&
-        gp_scan_has_amd_code(scan) &&
+        (gp_scan_has_amd_code(scan) || is_for_rocm(scan)) &&
         (found_no_nvidia(diagnosis.findings) || is_wsl_without_nvidia(&diagnosis, NULL)))
-        diagnosis.options = &for_amd;
+        diagnosis.options = &for_others;
     if (status == GPUPROBE_OK)
         status = list_gpus(&diagnosis, &gpus, &listed);
     if (status == GPUPROBE_OK && gpus) {
@@ -196,6 +217,8 @@ int gp_diagnose_vendors(const gpuprobe_options *options, const gpuprobe_scan *sc
             gp_check_hip(&diagnosis);
         if (listed && (lacks_nvidia || is_for_rocm(scan)))
             gp_check_rocm_code(&diagnosis, scan, listed);
+        else if (lacks_nvidia && !scan)
+            gp_check_rocm_code(&diagnosis, NULL, gpus);
     }
     if (gpus != listed)
         gpuprobe_snapshot_free(gpus);

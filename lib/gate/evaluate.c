@@ -287,9 +287,10 @@ static int evaluate_records(const gpuprobe_requirement *requirement,
 enum gpuprobe_verdict gp_say_no_devices(const gpuprobe_snapshot *snapshot)
 {
     const bool is_sure = !gp_snapshot_may_miss_devices(snapshot);
+    const char *others = gp_string(&snapshot->system, GP_KEY_OTHER_GPUS, "");
 
-    gp_say("%s: %s", is_sure ? "no usable device" : "the devices are unknown",
-           gp_snapshot_why_empty(snapshot));
+    gp_say("%s: %s%s%s", is_sure ? "no usable device" : "the devices are unknown",
+           gp_snapshot_why_empty(snapshot), *others ? "; --backend=all also has " : "", others);
     return is_sure ? GPUPROBE_NO : GPUPROBE_CANNOT_TELL;
 }
 

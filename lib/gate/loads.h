@@ -61,9 +61,15 @@ struct gp_tally gp_file_tally(const struct gp_scanned *file, const gpuprobe_reco
 struct gp_tally gp_unit_tally(const gpuprobe_scan *scan, size_t unit,
                               const gpuprobe_record *device);
 
-/* Of every unit that one of the paths led to. */
-struct gp_tally gp_origin_tally(const gpuprobe_scan *scan, size_t origin,
-                                const gpuprobe_record *device);
+/* The units that one program uses: those of a path, or of an environment within it. */
+struct gp_build {
+    const gpuprobe_scan *scan;
+    const struct gp_scan_unit *first, *end;
+};
+
+struct gp_build gp_build_at(const gpuprobe_scan *scan, size_t origin);
+/* Of all its code together. */
+struct gp_tally gp_build_tally(struct gp_build build, const gpuprobe_record *device);
 enum gpuprobe_verdict gp_tally_verdict(const gpuprobe_scan *scan, const struct gp_tally *tally);
 /* A GPU of the code's own vendor says more than another, and one that can be used says most. */
 int gp_relevance(const struct gp_tally *tally, const gpuprobe_record *device);
@@ -79,12 +85,12 @@ enum gpuprobe_verdict gp_judge_unit(const gpuprobe_scan *scan, size_t unit,
                                     const gpuprobe_snapshot *machine);
 
 /*
- * In pick.c, for a path that runs on some GPU. Names the others that its runtime will see and on
- * which it does not run, and any better GPU that it cannot use. `setting` gets the visibility
- * variables that leave those out, or nothing.
+ * In pick.c, for a build whose every package runs on some GPU. Names the GPUs that its runtime will
+ * see and on which it does not run, and any better GPU that it cannot use. `setting` gets the
+ * visibility variables that leave those out, or nothing.
  */
-void gp_put_unserved(struct gp_text *out, struct gp_text *setting, const gpuprobe_scan *scan,
-                     size_t origin, const gpuprobe_snapshot *machine, bool hides_uuids);
+void gp_put_unserved(struct gp_text *out, struct gp_text *setting, struct gp_build build,
+                     const gpuprobe_snapshot *machine, bool hides_uuids);
 
 bool gp_scan_has_amd_code(const gpuprobe_scan *scan);
 

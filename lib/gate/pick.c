@@ -26,6 +26,43 @@ static enum gp_gpu_kind kind_for_builds(const gpuprobe_record *device)
                                                                            : gp_kind_of(device);
 }
 
+/*
+ * What keeps the build from the GPU, or else all its code. One package that fails is enough, as it
+ * is for the verdict on a scan. So is a framework that was not built for the GPU, since a package
+ * such as bitsandbytes brings code for every vendor along.
+ */
+static struct gp_tally tally_of(struct gp_build build, const gpuprobe_record *device)
+{
+    const gpuprobe_scan *scan = build.scan;
+    struct gp_tally sum = gp_build_tally(build, device);
+    const struct gp_scan_unit *misfit = NULL;
+    bool has_framework = false;
+
+    if (gp_tally_verdict(scan, &sum) != GPUPROBE_YES || !(sum.native || sum.jit))
+        return sum;
+    for (const struct gp_scan_unit *unit = build.first; unit < build.end; unit++) {
+        const size_t position = (size_t)(unit - scan->units);
+        const struct gp_tally own = gp_unit_tally(scan, position, device);
+        const enum gpuprobe_verdict verdict = gp_tally_verdict(scan, &own);
+
+        /* NVIDIA's libraries run on more drivers than their files show. */
+        if (!own.is_foreign &&
+            (verdict == GPUPROBE_NO || (verdict != GPUPROBE_YES && !unit->is_cuda_library)) &&
+            !gp_unit_may_fail(scan, position, device))
+            return own;
+        if (unit->is_framework && (own.native || own.jit))
+            has_framework = true;
+        else if (unit->is_framework && !unit->is_often_on_cpu && !misfit)
+            misfit = unit;
+    }
+    if (misfit && !has_framework) {
+        sum = (struct gp_tally){.fails = true, .weight = 1};
+        gp_format(sum.reason, sizeof sum.reason, "its %s was not built for this vendor's GPUs",
+                  misfit->project);
+    }
+    return sum;
+}
+
 /* First by how many discrete GPUs it serves, then by how many in all, then by how well. */
 static uint64_t score(const gpuprobe_scan *scan, size_t origin, const gpuprobe_snapshot *machine,
                       bool *in_doubt, int *most_relevant)
@@ -37,7 +74,7 @@ static uint64_t score(const gpuprobe_scan *scan, size_t origin, const gpuprobe_s
     uint64_t sum = 0;
 
     for (size_t i = 0; i < machine->count; i++) {
-        const struct gp_tally tally = gp_origin_tally(scan, origin, machine->devices[i]);
+        const struct gp_tally tally = tally_of(gp_build_at(scan, origin), machine->devices[i]);
         const size_t own = merit(scan, &tally);
         const int weight = gp_relevance(&tally, machine->devices[i]);
 
@@ -60,37 +97,32 @@ struct service {
     struct gp_tally tally;
 };
 
-/* One package that fails is enough, as it is for the verdict on a scan. */
-static struct service service_of(const gpuprobe_scan *scan, size_t origin,
-                                 const gpuprobe_record *device)
+static struct service service_of(struct gp_build build, const gpuprobe_record *device)
 {
-    struct service result = {.device = device, .tally = gp_origin_tally(scan, origin, device)};
+    struct service result = {.device = device, .tally = tally_of(build, device)};
 
     result.is_meant = !result.tally.is_foreign && gp_has_native_api(device) == GPUPROBE_YES &&
                       gp_tally_share(&result.tally) != GPUPROBE_SHARE_NO_CODE;
-    result.runs = result.is_meant && gp_tally_verdict(scan, &result.tally) == GPUPROBE_YES;
-    for (size_t unit = gp_first_unit_of(scan, origin);
-         result.runs && unit < gp_first_unit_of(scan, origin + 1); unit++) {
-        result.tally = gp_unit_tally(scan, unit, device);
-        result.runs = result.tally.is_foreign ||
-                      gp_tally_verdict(scan, &result.tally) == GPUPROBE_YES ||
-                      gp_unit_may_fail(scan, unit, device);
-    }
+    result.runs = result.is_meant && gp_tally_verdict(build.scan, &result.tally) == GPUPROBE_YES;
     return result;
 }
 
-/* Integrated if it runs on none. */
-static enum gp_gpu_kind best_kind_served(const gpuprobe_scan *scan, size_t origin,
-                                         const gpuprobe_snapshot *machine)
+/* False if it runs on none, and the kind is then integrated. */
+static bool find_best_served(struct gp_build build, const gpuprobe_snapshot *machine,
+                             enum gp_gpu_kind *best)
 {
-    enum gp_gpu_kind best = GP_INTEGRATED;
+    bool serves = false;
 
+    *best = GP_INTEGRATED;
     for (size_t i = 0; i < machine->count; i++) {
-        if (kind_for_builds(machine->devices[i]) > best &&
-            service_of(scan, origin, machine->devices[i]).runs)
-            best = kind_for_builds(machine->devices[i]);
+        const enum gp_gpu_kind kind = kind_for_builds(machine->devices[i]);
+
+        if ((!serves || kind > *best) && service_of(build, machine->devices[i]).runs) {
+            *best = kind;
+            serves = true;
+        }
     }
-    return best;
+    return serves;
 }
 
 static void put_failure(struct gp_text *out, const struct service *service)
@@ -119,11 +151,12 @@ static void put_setting(struct gp_text *out, enum gp_key api, const char *ids)
  * A program takes device 0 or all devices, whatever it has code for. HIP even stops loading code
  * at the first device that has none, so the GPUs after that one fail too.
  */
-void gp_put_unserved(struct gp_text *out, struct gp_text *setting, const gpuprobe_scan *scan,
-                     size_t origin, const gpuprobe_snapshot *machine, bool hides_uuids)
+void gp_put_unserved(struct gp_text *out, struct gp_text *setting, struct gp_build build,
+                     const gpuprobe_snapshot *machine, bool hides_uuids)
 {
     static const enum gp_key apis[] = {GP_KEY_CUDA_INDEX, GP_KEY_HIP_INDEX};
-    const enum gp_gpu_kind best = best_kind_served(scan, origin, machine);
+    enum gp_gpu_kind best;
+    const bool serves_any = find_best_served(build, machine, &best);
 
     for (const enum gp_key *api = apis; api < apis + GP_COUNT(apis); api++) {
         const size_t before = out->size;
@@ -134,17 +167,17 @@ void gp_put_unserved(struct gp_text *out, struct gp_text *setting, const gpuprob
             const gpuprobe_record *device = machine->devices[i];
             const char *id = gp_string(device, GP_KEY_VISIBLE_ID, "");
 
-            if (gp_native_index_key(device) != *api || !service_of(scan, origin, device).runs)
+            if (gp_native_index_key(device) != *api || !service_of(build, device).runs)
                 continue;
             gp_putf(&ids, "%s%s", serves ? "," : "", id);
             serves = true;
             has_ids &= *id && !(hides_uuids && id[strspn(id, GP_DIGITS)]);
         }
         for (size_t i = 0; i < machine->count; i++) {
-            const struct service service = service_of(scan, origin, machine->devices[i]);
+            const struct service service = service_of(build, machine->devices[i]);
 
             if (gp_native_index_key(service.device) == *api && service.is_meant && !service.runs &&
-                (serves || kind_for_builds(service.device) > best))
+                (serves || !serves_any || kind_for_builds(service.device) > best))
                 put_failure(out, &service);
         }
         if (serves && out->size > before)
@@ -158,17 +191,19 @@ void gp_put_unserved(struct gp_text *out, struct gp_text *setting, const gpuprob
 static void put_missed(struct gp_text *out, const gpuprobe_scan *scan, size_t chosen,
                        const gpuprobe_snapshot *machine)
 {
-    const enum gp_gpu_kind best = best_kind_served(scan, chosen, machine);
+    const struct gp_build build = gp_build_at(scan, chosen);
+    enum gp_gpu_kind best;
 
+    find_best_served(build, machine, &best);
     for (size_t i = 0; i < machine->count; i++) {
         const gpuprobe_record *device = machine->devices[i];
         const bool is_missed =
             gp_has_native_api(device) == GPUPROBE_YES
-                ? kind_for_builds(device) > best && !service_of(scan, chosen, device).is_meant
+                ? kind_for_builds(device) > best && !service_of(build, device).is_meant
                 : gp_is_missed(machine, device, best);
 
         for (size_t origin = 0; is_missed && origin < scan->path_count; origin++) {
-            const struct gp_tally tally = gp_origin_tally(scan, origin, device);
+            const struct gp_tally tally = tally_of(gp_build_at(scan, origin), device);
             char why[sizeof tally.reason + 128];
 
             if (tally.is_foreign || !(tally.fails || tally.doubt))
@@ -185,7 +220,7 @@ static int explain_pick(const gpuprobe_scan *scan, size_t chosen, const gpuprobe
     struct gp_text unserved = {0}, setting = {0}, text = {0};
     char *message;
 
-    gp_put_unserved(&unserved, &setting, scan, chosen, machine, false);
+    gp_put_unserved(&unserved, &setting, gp_build_at(scan, chosen), machine, false);
     text.failed = unserved.failed || setting.failed;
     /* The remedy goes first, since a message may be cut. */
     if (unserved.size && !text.failed)

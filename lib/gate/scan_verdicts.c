@@ -84,7 +84,7 @@ struct gp_tally gp_unit_tally(const gpuprobe_scan *scan, size_t unit, const gpup
             part = blame("", file, part);
         gp_tally_add(&sum, &part);
         runs_in_part |= part.needs_driver && (part.native || part.jit);
-        if (!file->is_main)
+        if (!file->is_main || part.is_foreign)
             continue;
         if (which->has_known_main && which->framework && file->status == GPUPROBE_OK)
             part = gp_framework_tally(&file->contents, device);
@@ -134,17 +134,21 @@ static bool is_spare(const gpuprobe_scan *scan, size_t unit, const gpuprobe_reco
     return has_user;
 }
 
-struct gp_tally gp_origin_tally(const gpuprobe_scan *scan, size_t origin,
-                                const gpuprobe_record *device)
+struct gp_build gp_build_at(const gpuprobe_scan *scan, size_t origin)
+{
+    return (struct gp_build){scan, scan->units + gp_first_unit_of(scan, origin),
+                             scan->units + gp_first_unit_of(scan, origin + 1)};
+}
+
+struct gp_tally gp_build_tally(struct gp_build build, const gpuprobe_record *device)
 {
     struct gp_tally sum = {0};
 
     if (gp_is_of(device, AMD))
-        return tally_for_amd(scan, scan->units + gp_first_unit_of(scan, origin),
-                             scan->units + gp_first_unit_of(scan, origin + 1), device);
-    for (size_t i = gp_first_unit_of(scan, origin);
-         i < scan->unit_count && scan->units[i].origin == origin; i++) {
-        const struct gp_tally part = gp_unit_tally(scan, i, device);
+        return tally_for_amd(build.scan, build.first, build.end, device);
+    for (const struct gp_scan_unit *unit = build.first; unit < build.end; unit++) {
+        const struct gp_tally part =
+            gp_unit_tally(build.scan, (size_t)(unit - build.scan->units), device);
 
         gp_tally_add(&sum, &part);
     }
@@ -215,7 +219,7 @@ static bool is_stray(const gpuprobe_scan *scan, const struct gp_scan_unit *unit,
 
     if (unit->kind != GP_LOOSE_FILES || unit->has_known_main)
         return false;
-    all = gp_origin_tally(scan, unit->origin, device);
+    all = gp_build_tally(gp_build_at(scan, unit->origin), device);
     return all.native || all.jit || all.may_run;
 }
 

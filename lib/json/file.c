@@ -9,15 +9,19 @@
 #include "json/documents.h"
 #include "json/json.h"
 
-/* For text that is not simply one snapshot, as `status` and the message say. Frees the text. */
-static int parse_wrapped(char *text, size_t size, const char *name, int status,
+/* For text that is not simply one snapshot, as `status` and the message say. */
+static int parse_wrapped(struct gp_saved_text saved, const char *name, int status,
                          gpuprobe_snapshot **result)
 {
-    struct gp_documents stream = {.data = text, .size = size, .ended = true};
+    struct gp_documents stream = {
+        .data = malloc(saved.size + 1), .size = saved.size, .ended = true};
     struct gp_document document;
     size_t sound = 0, damaged = 0;
     char complaint[1024];
 
+    if (!stream.data)
+        return gp_fail_memory();
+    memcpy(stream.data, saved.data, saved.size + 1);
     gp_format(complaint, sizeof complaint, "%s", gpuprobe_last_message());
     while (!damaged && sound < 2 && gp_documents_next(&stream, &document)) {
         gpuprobe_snapshot_free(*result);
@@ -42,31 +46,37 @@ static int parse_wrapped(char *text, size_t size, const char *name, int status,
     return gp_snapshot_finish(*result, status, result);
 }
 
-int gp_snapshot_read_file(const char *path, gpuprobe_snapshot **result)
+static const char *name_of(const char *path)
 {
-    bool is_stdin = strcmp(path, "-") == 0;
-    const char *name = is_stdin ? "standard input" : path;
-    int file = GP_OS_STANDARD_INPUT, status;
-    int error = is_stdin ? 0 : gp_os_open(path, true, &file);
-    char *text = NULL;
-    size_t size = 0;
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
 
-    *result = NULL;
+int gp_saved_text_read(const char *path, struct gp_saved_text *saved)
+{
+    const bool is_stdin = strcmp(path, "-") == 0;
+    int file = GP_OS_STANDARD_INPUT;
+    int error = is_stdin ? 0 : gp_os_open(path, true, &file);
+
+    *saved = (struct gp_saved_text){0};
     if (!error) {
-        error = gp_read_all(file, GP_MOST_SNAPSHOT_BYTES, &text, &size);
+        error = gp_read_all(file, GP_MOST_SNAPSHOT_BYTES, &saved->data, &saved->size);
         if (!is_stdin)
             gp_os_close(file);
     }
     if (error == ENOMEM)
         return gp_fail_memory();
     if (error == EFBIG)
-        return gp_fail(GPUPROBE_ERROR_FILE, "%s: a snapshot may have at most %u MiB", name,
+        return gp_fail(GPUPROBE_ERROR_FILE, "%s: a snapshot may have at most %u MiB", name_of(path),
                        GP_MOST_SNAPSHOT_BYTES >> 20);
-    if (!text)
-        return gp_fail(GPUPROBE_ERROR_FILE, "%s: %s", name, gp_error_text(error));
-    status = gp_snapshot_parse(text, size, name, result);
-    if (status == GPUPROBE_ERROR_SYNTAX)
-        return parse_wrapped(text, size, name, status, result);
-    free(text);
-    return status;
+    return saved->data
+               ? GPUPROBE_OK
+               : gp_fail(GPUPROBE_ERROR_FILE, "%s: %s", name_of(path), gp_error_text(error));
+}
+
+int gp_saved_text_parse(struct gp_saved_text saved, const char *path, gpuprobe_snapshot **result)
+{
+    const int status = gp_snapshot_parse(saved.data, saved.size, name_of(path), result);
+
+    return status == GPUPROBE_ERROR_SYNTAX ? parse_wrapped(saved, name_of(path), status, result)
+                                           : status;
 }

@@ -15,8 +15,15 @@ int gp_parse_json(const char *text, size_t size, json_t **document);
 /* `name` says where the text came from, and begins the message of a failure. */
 int gp_snapshot_parse(const char *text, size_t size, const char *name, gpuprobe_snapshot **result);
 
-/* "-" is standard input. */
-int gp_snapshot_read_file(const char *path, gpuprobe_snapshot **result);
+/* The file of a snapshot, with a zero after it. */
+struct gp_saved_text {
+    char *data;
+    size_t size;
+};
+
+/* "-" is standard input. The data is to be freed. */
+int gp_saved_text_read(const char *path, struct gp_saved_text *saved);
+int gp_saved_text_parse(struct gp_saved_text saved, const char *path, gpuprobe_snapshot **result);
 
 /* These return NULL when out of memory. A value that is not known is JSON's null. */
 json_t *gp_value_to_json(const gpuprobe_record *record, enum gp_key key);

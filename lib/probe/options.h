@@ -11,6 +11,8 @@ struct gpuprobe_options {
     const struct gp_backend *backend; /* NULL: the default, or whatever a saved snapshot holds */
     struct gp_selector device;
     char *from;
+    /* What was read from there, for one who probes twice: a pipe can be read only once. */
+    const struct gp_saved_text *saved_text;
     char *sysroot;
     double timeout;   /* seconds */
     double since;     /* seconds from 1970, before which the kernel log does not count; or zero */

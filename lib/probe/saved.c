@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "backends/cuda/cuda.h"
 #include "backends/vendor.h"
 #include "base/words.h"
@@ -60,12 +62,26 @@ static bool can_be_narrowed(const gpuprobe_snapshot *snapshot, const struct gp_b
              gp_choice(&snapshot->system, GP_KEY_PROBE_LEVEL) != GP_LEVEL_FILES));
 }
 
+static int read_snapshot(const gpuprobe_options *options, gpuprobe_snapshot **snapshot)
+{
+    const char *path = gp_options_saved(options);
+    struct gp_saved_text own = {0};
+    int status = options->saved_text ? GPUPROBE_OK : gp_saved_text_read(path, &own);
+
+    *snapshot = NULL;
+    if (status == GPUPROBE_OK)
+        status =
+            gp_saved_text_parse(options->saved_text ? *options->saved_text : own, path, snapshot);
+    free(own.data);
+    return status;
+}
+
 int gp_probe_saved(const gpuprobe_options *options, gpuprobe_snapshot **snapshot)
 {
     const char *path = gp_options_saved(options);
     const struct gp_backend *wanted = gp_options_wanted_backend(options);
     const bool is_chosen = options->backend || options->is_backend_auto;
-    int status = gp_snapshot_read_file(path, snapshot);
+    int status = read_snapshot(options, snapshot);
     const char *backend;
 
     if (status != GPUPROBE_OK)

@@ -10,10 +10,12 @@
 static const struct gp_framework frameworks[] = {
     {.name = "torch",
      .packages = "torch pytorch libtorch",
-     .main_libraries = "libtorch_cuda.so libtorch_cpu.so libtorch_global_deps.so torch_cuda.dll",
-     .vital = "libtorch.so libtorch_python.so libc10.so libc10_cuda.so libshm.so",
+     .main_libraries = "libtorch_cuda.so libtorch_cpu.so libtorch_global_deps.so torch_cuda.dll "
+                       "libtorch_hip.so torch_hip.dll",
+     .vital = "libtorch.so libtorch_python.so libc10.so libc10_cuda.so libc10_hip.so libshm.so",
      .build = "torch+cu#@, from PyTorch's own index",
-     .interface = "libtorch.so libtorch_c*.so libtorch_python.so libc10.so libc10_cuda.so",
+     .interface = "libtorch.so libtorch_c*.so libtorch_python.so libc10.so libc10_cuda.so "
+                  "libtorch_hip.so libc10_hip.so",
      .symbols = "_ZN3c10* _ZNK3c10* _ZT[IV]N3c10* _ZN2at* _ZNK2at* _ZT[IV]N2at* _ZN5torch* "
                 "_ZNK5torch* _ZT[IV]N5torch* _ZN6caffe2* aoti_torch_* torch_*",
      .preloads_since = "2.6",
@@ -26,11 +28,13 @@ static const struct gp_framework frameworks[] = {
     {.name = "bitsandbytes",
      .packages = "bitsandbytes",
      .host = "torch",
-     .choice = {"libbitsandbytes_cuda", "BNB_CUDA_VERSION", "0.50"}},
+     .choice = {"libbitsandbytes_cuda", "BNB_CUDA_VERSION", "0.50"},
+     .rocm_choice = {"libbitsandbytes_rocm", "BNB_ROCM_VERSION", "0.50"}},
     {.name = "jax",
      .packages = "jaxlib jax-cuda*-plugin jax-cuda*-pjrt jax-rocm*",
-     .main_libraries = "xla_cuda_plugin.so",
-     .vital = "libjax_common.so xla_extension.so cuda_plugin_extension.so _versions.so",
+     .main_libraries = "xla_cuda_plugin.so xla_rocm_plugin.so",
+     .vital = "libjax_common.so xla_extension.so cuda_plugin_extension.so _versions.so "
+              "rocm_plugin_extension.so",
      .build = "jax[cuda#]",
      .opens = "cudart cublas cudnn cufft cusolver cusparse cupti",
      .opener = "_versions.so",
@@ -48,8 +52,10 @@ static const struct gp_framework frameworks[] = {
      .is_used_alone = true,
      .ties_extensions = true},
     {.name = "onnxruntime",
-     .packages = "onnxruntime onnxruntime-gpu onnxruntime-rocm onnxruntime-openvino",
-     .main_libraries = "libonnxruntime_providers_cuda.so onnxruntime_providers_cuda.dll",
+     .packages = "onnxruntime onnxruntime-gpu onnxruntime-rocm onnxruntime-openvino "
+                 "onnxruntime-migraphx",
+     .main_libraries = "libonnxruntime_providers_cuda.so onnxruntime_providers_cuda.dll "
+                       "libonnxruntime_providers_rocm.so libonnxruntime_providers_migraphx.so",
      .vital = "onnxruntime_pybind11_state.* *onnxruntime_providers_shared.*",
      .build = "onnxruntime-gpu",
      .finds_wheels_since = "1.21",
@@ -71,9 +77,10 @@ static const struct gp_framework frameworks[] = {
      .is_often_on_cpu = true},
     {.name = "llama.cpp",
      .packages = "llama-cpp-python llama.cpp",
-     .main_libraries = "libggml-cuda.so* ggml-cuda.dll",
+     .main_libraries = "libggml-cuda.so* ggml-cuda.dll libggml-hip.so* ggml-hip.dll",
      .vital = "libllama.so* libggml.so* libggml-base.so*",
      .build = "a build with -DGGML_CUDA=on",
+     .other_apis = "*ggml-vulkan.* *ggml-sycl.* *ggml-opencl.*",
      .finds_wheels_since = NEVER},
     {.name = "paddle", .packages = "paddlepaddle paddlepaddle-gpu", .build = "paddlepaddle-gpu"},
 };
@@ -106,6 +113,7 @@ static const struct gp_cuda_library libraries[] = {
 
 static const struct gp_companion companions[] = {
     {"jax-cuda*-plugin", "xla_cuda_plugin.so", "-pjrt"},
+    {"jax-rocm*-plugin", "xla_rocm_plugin.so", "-pjrt"},
 };
 
 /* auditwheel puts a hash into the name of a library that it bundles. */
@@ -188,13 +196,17 @@ const struct gp_cuda_library *gp_cuda_library_of_file(const char *file_name)
     return gp_starts_with_word(file_name, "lib") ? gp_cuda_library_named(file_name + 3) : NULL;
 }
 
-bool gp_is_rocm_library(const char *file_name)
+bool gp_is_vendors_library(bool of_rocm, const char *file_name)
 {
-    return gp_list_matches("libamdhip64.* libamd_comgr.* libhsa-runtime64.* libhipblas*.so* "
-                           "libhipfft.* libhiprand.* libhiprtc.* libhipsolver.* libhipsparse*.so* "
-                           "librocblas.* librocfft.* librocrand.* librocsolver.* librocsparse.* "
-                           "librccl.* libMIOpen.*",
-                           file_name);
+    if (!of_rocm)
+        return gp_cuda_library_of_file(file_name) != NULL;
+    return gp_list_matches(
+        "libamdhip64.* libamd_comgr.* libhsa-runtime64.* libhipblas*.so* "
+        "libhipfft.* libhiprand.* libhiprtc.* libhipsolver.* libhipsparse*.so* "
+        "librocblas.* librocfft.* librocrand.* librocsolver.* librocsparse.* "
+        "librccl.* libMIOpen.* libmigraphx*.so* libroctx64.* libroctracer64.* "
+        "librocprofiler*.so* librocm*.so* libamd_smi.* libhiptensor.* librocroller.* librocshmem.*",
+        file_name);
 }
 
 const struct gp_companion *gp_companion_of(const char *project)

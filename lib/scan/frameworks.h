@@ -1,11 +1,11 @@
-/* All that is known of particular frameworks, and of NVIDIA's libraries. */
+/* All that is known of particular frameworks, and of the vendors' libraries. */
 #ifndef GP_SCAN_FRAMEWORKS_H
 #define GP_SCAN_FRAMEWORKS_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* For a package that has a library for each release of CUDA, and loads the one for its host's. */
+/* For a package with a library for each release of CUDA or ROCm, which loads its host's. */
 struct gp_choice {
     const char *start;         /* of their names, which go on as in "124" for CUDA 12.4 */
     const char *variable;      /* that names another release in the same way */
@@ -31,7 +31,8 @@ struct gp_framework {
     /* From this release on it loads them before the loader looks, if it has any `preloader`. */
     const char *preloads_since;
     const char *preloader;
-    struct gp_choice choice;
+    const char *other_apis; /* the libraries of its builds for Vulkan and the like */
+    struct gp_choice choice, rocm_choice;
     bool is_used_alone;   /* its programs do not import another framework first */
     bool ties_extensions; /* to the releases that they require, as an interface in C++ does */
     bool is_often_on_cpu; /* other packages bring its CPU build along */
@@ -56,11 +57,13 @@ const struct gp_framework *gp_framework_of_project(const char *project);
 const struct gp_framework *gp_framework_of_main_library(const char *file_name);
 const struct gp_framework *gp_framework_of_interface(const char *file_name);
 const struct gp_cuda_library *gp_cuda_library_of_file(const char *file_name);
-bool gp_is_rocm_library(const char *file_name);
 const struct gp_cuda_library *gp_cuda_library_named(const char *name);
 const struct gp_companion *gp_companion_of(const char *project);
 /* A list of the libraries that this one may open by name, and cannot work without. */
 const char *gp_parts_of(const char *file_name);
+
+/* Whether it is one of ROCm's libraries, or else one of CUDA's. */
+bool gp_is_vendors_library(bool of_rocm, const char *file_name);
 
 /* Spells the first `length` bytes of a name as a project's is compared. */
 void gp_name_project(char project[64], const char *name, size_t length);

@@ -157,6 +157,9 @@ void gp_find_role(struct gp_scan_unit *unit)
     if (unit->kind == GP_PACKAGE) {
         gp_split_package_name(gp_base_name(unit->name), unit->project, unit->version);
         unit->framework = gp_framework_of_project(unit->project);
+        unit->is_framework = unit->framework && !unit->framework->host;
+        unit->is_often_on_cpu =
+            unit->framework && (unit->framework->is_often_on_cpu || strstr(unit->project, "-cpu"));
         unit->is_cuda_library = gp_is_cuda_project(unit->project, &is_optional);
     }
     if (mark_known_libraries(unit) || unit->kind == GP_LOOSE_FILES)

@@ -59,6 +59,8 @@ struct gp_scan_unit {
     char project[64];                      /* in lower case, with hyphens */
     char version[32];
     const struct gp_framework *framework;
+    bool is_framework; /* a known one, that is no extension of another */
+    bool is_often_on_cpu;
     bool has_known_main; /* by the table of frameworks, and not by a guess */
     bool is_cuda_library;
     bool is_optional;

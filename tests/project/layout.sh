@@ -38,7 +38,7 @@ test_only_the_os_layer_goes_beyond_ISO_C() {
 
 test_only_its_folder_and_the_tables_name_OpenCL() {
     (cd "$TEST_SOURCE/lib" && grep -rIil --include='*.[ch]' --exclude-dir=opencl opencl . | sort) >naming
-    is naming "$(printf '%s\n' ./backends/{backend,summary}.c ./doctor/{apis,vendors}.c)"
+    is naming "$(printf '%s\n' ./backends/{backend,summary}.c ./doctor/{apis,vendors}.c ./scan/frameworks.c)"
 }
 
 test_the_core_builds_and_gates_with_the_C_library_alone() {

@@ -4,6 +4,7 @@
 
 #include "doctor/diagnosis.h"
 #include "doctor/environment/inventory.h"
+#include "gate/loads.h"
 #include "scan/frameworks.h"
 
 struct gp_package_fault {
@@ -19,7 +20,7 @@ struct gp_package_fault {
 struct gp_package_state {
     const char *failed_for; /* the cause, or NULL */
     bool has_warning;
-    bool uses_gpu;     /* it has kernels, or needs a CUDA library */
+    bool uses_gpu;     /* it has kernels, or needs a library of the vendor's */
     bool is_loaded;    /* by another package that uses the GPU */
     bool is_cpu_build; /* and that is no fault */
     bool needs_a_call; /* to find its libraries */
@@ -27,7 +28,7 @@ struct gp_package_state {
     size_t lost_count;       /* of the libraries that were installed with it */
     char lost[64];           /* the first of them */
     const char *overwritten; /* a package that it shares files with, to no harm so far */
-    unsigned chosen_release; /* of CUDA, if it has a library for each */
+    unsigned chosen_release; /* of CUDA or ROCm, if it has a library for each */
 };
 
 struct gp_environment {
@@ -37,8 +38,7 @@ struct gp_environment {
     const struct gp_scan_unit *first, *end;
     bool only_warns;
     bool is_for_rocm;
-    bool falls_short; /* an earlier finding has named a GPU that it does not run on */
-    double deadline;  /* for reading what the caller's scan does not hold */
+    double deadline; /* for reading what the caller's scan does not hold */
     struct gp_inventory inventory;
     struct gp_package_state *states;
     const struct gp_scan_unit **frameworks; /* the packages that the table knows */
@@ -58,6 +58,21 @@ static inline struct gp_package_state *gp_state(const struct gp_environment *env
 static inline const char *gp_platform_of(const struct gp_environment *environment)
 {
     return environment->is_for_rocm ? "ROCm" : "CUDA";
+}
+
+/* Whether the file has kernels for CUDA or for ROCm, whichever the environment is judged for. */
+static inline bool gp_is_own_code(const struct gp_environment *environment,
+                                  const struct gp_scanned *file)
+{
+    return environment->is_for_rocm ? gp_contents_has_amd_code(&file->contents)
+                                    : gp_contents_has_kernels(&file->contents);
+}
+
+/* The environment's folder, or else the path that was named. */
+static inline const char *gp_environment_name(const struct gp_environment *environment)
+{
+    return *environment->inventory.prefix ? environment->inventory.prefix
+                                          : environment->scan->paths[environment->first->origin];
 }
 
 /* The message follows the package's name, and so begins with a space or a colon. */
@@ -80,10 +95,14 @@ const struct gp_scan_unit *gp_find_framework(const struct gp_environment *enviro
                                              const struct gp_framework *framework);
 
 bool gp_is_rocm_build(const struct gp_scan_unit *unit);
-bool gp_has_unread_files(const struct gp_scan_unit *unit);
-/* Of any of the framework's packages, or of the one package if it is no framework's. */
-bool gp_any_of_framework(const struct gp_environment *environment, const struct gp_scan_unit *unit,
-                         bool (*holds)(const struct gp_scan_unit *unit));
+bool gp_has_own_code(const struct gp_environment *environment, const struct gp_scan_unit *unit);
+/* Whether some program of this environment can be on the GPU. */
+bool gp_has_gpu_framework(const struct gp_environment *environment);
+/* Of the libraries that the package loads. */
+struct gp_tally gp_package_tally(const struct gp_environment *environment,
+                                 const struct gp_scan_unit *unit, const gpuprobe_record *device);
+/* Whether a package has failed, or could not be judged. */
+bool gp_has_failure_or_doubt(const struct gp_environment *environment);
 
 #define GP_BUILD_ADVICE_SIZE 160
 
@@ -99,12 +118,15 @@ void gp_check_owners(struct gp_environment *environment);
 void gp_check_kernels(struct gp_environment *environment, bool of_cuda_libraries);
 void gp_check_releases(struct gp_environment *environment);
 void gp_check_libraries(struct gp_environment *environment);
-/* In place of all those. */
-void gp_check_for_rocm(struct gp_environment *environment);
+/* These two take the place of gp_check_kernels. False after it has named a GPU that is left out. */
+void gp_check_rocm_kernels(struct gp_environment *environment);
+bool gp_check_every_gpu(struct gp_environment *environment);
 
-/* Whether its package loads the library for another release of CUDA instead. */
+/* Whether its package loads the library for another release instead. */
 bool gp_is_passed_over(const struct gp_environment *environment, const struct gp_scanned *file);
 
+/* Of every package that was built for the other vendor. */
+#define GP_FOREIGN_CAUSE "vendor"
 /* The cause that goes with a file that one package has written over another's. */
 #define GP_OWNERS_CAUSE(file) gp_owners_cause(file, (char[256]){0})
 const char *gp_owners_cause(const struct gp_scanned *file, char cause[256]);

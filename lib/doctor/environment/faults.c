@@ -225,12 +225,10 @@ static void put_remarks(struct gp_text *text, const struct gp_environment *envir
 
 static void report_summary(struct gp_environment *environment)
 {
-    const struct gp_scan_unit *first = environment->first;
-    const char *prefix = environment->inventory.prefix;
     enum gpuprobe_severity severity = GP_OK;
     struct gp_text text = {0};
 
-    gp_putf(&text, "%s: ", *prefix ? prefix : environment->scan->paths[first->origin]);
+    gp_putf(&text, "%s: ", gp_environment_name(environment));
     if (put_working(&text, environment) > 0) {
         gp_put(&text, " can run here");
     } else if (environment->fault_count > 0) {
@@ -244,12 +242,18 @@ static void report_summary(struct gp_environment *environment)
     report(environment, severity, false, NULL, GP_ADVICE(NONE), &text);
 }
 
+bool gp_has_failure_or_doubt(const struct gp_environment *environment)
+{
+    for (size_t i = 0; i < environment->fault_count; i++) {
+        if (environment->faults[i].severity == GP_FAILED || environment->faults[i].is_doubt)
+            return true;
+    }
+    return false;
+}
+
 void gp_report_environment(struct gp_environment *environment, bool has_summary)
 {
-    has_summary &= environment->machine->count > 0 && !environment->falls_short;
-    for (size_t i = 0; i < environment->fault_count; i++)
-        has_summary &=
-            environment->faults[i].severity != GP_FAILED && !environment->faults[i].is_doubt;
+    has_summary &= environment->machine->count > 0 && !gp_has_failure_or_doubt(environment);
     if (environment->fault_count > 0)
         report_faults(environment);
     if (has_summary)

@@ -150,11 +150,12 @@ static bool find_outside(const struct gp_inventory *inventory, const char *name,
     return false;
 }
 
-/* No package looks for a CUDA library among those that another carries for itself. */
+/* No package looks for a vendor's library among those that another carries for itself. */
 static bool is_shared(const struct gp_scan_unit *owner, const char *name)
 {
     return owner->is_cuda_library || owner->framework || owner->kind != GP_PACKAGE ||
-           strcmp(owner->project, "nvidia") == 0 || !gp_cuda_library_of_file(name);
+           gp_list_matches("nvidia rocm* -rocm-sdk*", owner->project) ||
+           !(gp_is_vendors_library(false, name) || gp_is_vendors_library(true, name));
 }
 
 bool gp_inventory_find(const struct gp_inventory *inventory, const char *name,

@@ -4,7 +4,6 @@
 #include "base/version.h"
 #include "doctor/environment/environment.h"
 #include "facts/architectures.h"
-#include "gate/loads.h"
 
 /* The oldest release of each major for which the frameworks still publish builds. */
 static unsigned release_to_install(const gpuprobe_record *device)
@@ -115,8 +114,8 @@ static bool is_supported(const struct gp_scan_unit *unit, const gpuprobe_record 
            GP_CUDA_MINOR(driver) > 0;
 }
 
-static struct gp_tally tally_of(const struct gp_environment *environment,
-                                const struct gp_scan_unit *unit, const gpuprobe_record *device)
+struct gp_tally gp_package_tally(const struct gp_environment *environment,
+                                 const struct gp_scan_unit *unit, const gpuprobe_record *device)
 {
     struct gp_tally sum = {0};
 
@@ -136,7 +135,7 @@ static void check_on(struct gp_environment *environment, const struct gp_scan_un
                      size_t position, bool is_fatal)
 {
     const gpuprobe_record *device = environment->machine->devices[position];
-    struct gp_tally tally = tally_of(environment, unit, device);
+    struct gp_tally tally = gp_package_tally(environment, unit, device);
     const enum gpuprobe_share share = gp_tally_share(&tally);
     char cause[32], fix[512];
     struct gp_package_fault fault = {
@@ -169,7 +168,8 @@ static void check_on(struct gp_environment *environment, const struct gp_scan_un
 static bool runs_nowhere(const struct gp_environment *environment, const struct gp_scan_unit *unit)
 {
     for (size_t i = 0; i < environment->machine->count; i++) {
-        const struct gp_tally tally = tally_of(environment, unit, environment->machine->devices[i]);
+        const struct gp_tally tally =
+            gp_package_tally(environment, unit, environment->machine->devices[i]);
 
         if (gp_tally_share(&tally) != GPUPROBE_SHARE_NONE)
             return environment->scan->flags & GPUPROBE_SCAN_STRICT;

@@ -6,7 +6,7 @@
 #include "doctor/environment/load_faults.h"
 #include "doctor/environment/metadata.h"
 #include "doctor/environment/opened.h"
-#include "gate/loads.h"
+#include "doctor/environment/rocm.h"
 
 /* That are tried as the way to one library. */
 #define MOST_MODULES 64
@@ -24,6 +24,8 @@ static enum gp_preloading preloading_of(const struct check *check, const struct 
     const struct gp_framework *framework = unit->framework;
     char path[GP_PATH_SIZE];
 
+    if (check->loader.is_for_rocm)
+        return GP_PRELOADS_IF_NOT_FOUND;
     if (framework && framework->preloads_since && gp_is_at_least(unit, framework->preloads_since) &&
         !unit->files[0]->is_condas &&
         (!framework->preloader ||
@@ -44,21 +46,34 @@ enum importance {
     MAIN,
 };
 
-static enum importance importance(const struct gp_scanned *file)
+static enum importance importance(const struct check *check, const struct gp_scanned *file)
 {
+    const bool is_own = gp_is_own_code(check->environment, file),
+               for_rocm = check->loader.is_for_rocm;
+
     if (!file->contents.is_linked || *file->field[GP_SCAN_MEMBER])
+        return NO_LIBRARY;
+    /* AMD's code objects are linked too, but it is HIP that loads them. */
+    if (for_rocm && is_own && gp_list_matches("*.hsaco *.co", gp_file_name(file)))
+        return NO_LIBRARY;
+    if (!is_own &&
+        (gp_contents_has_kernels(&file->contents) || gp_contents_has_amd_code(&file->contents)))
         return NO_LIBRARY;
     if (file->is_main || file->is_entry)
         return file->is_main ? MAIN : ENTRY;
-    return gp_contents_has_kernels(&file->contents) ? HAS_KERNELS : ANY_LIBRARY;
+    return is_own && (!for_rocm || gp_gfx_role_of(file) == GP_GFX_OWN) ? HAS_KERNELS : ANY_LIBRARY;
 }
 
-static enum importance highest_importance(const struct gp_scan_unit *unit)
+static enum importance highest_importance(const struct check *check,
+                                          const struct gp_scan_unit *unit)
 {
     enum importance highest = ANY_LIBRARY;
 
-    for (size_t i = 0; i < unit->count; i++)
-        highest = importance(unit->files[i]) > highest ? importance(unit->files[i]) : highest;
+    for (size_t i = 0; i < unit->count; i++) {
+        const enum importance own = importance(check, unit->files[i]);
+
+        highest = own > highest ? own : highest;
+    }
     return highest;
 }
 
@@ -76,7 +91,8 @@ static bool is_unused(const struct gp_environment *environment, const struct gp_
     return environment->machine->count > 0;
 }
 
-/* Notes which of NVIDIA's libraries are in use, and whether the package is one that uses any. */
+/* Notes which of the vendor's libraries are in use, and whether the package is one that uses any.
+ */
 static void note_loaded(struct check *check, size_t first)
 {
     struct gp_environment *environment = check->environment;
@@ -85,36 +101,37 @@ static void note_loaded(struct check *check, size_t first)
     for (size_t i = first; i < check->loader.count && !unit->is_cuda_library; i++) {
         const struct gp_object *object = check->loader.objects[i];
 
-        if (!gp_cuda_library_of_file(object->name))
+        if (!gp_is_vendors_library(environment->is_for_rocm, object->name))
             continue;
         gp_state(environment, unit)->uses_gpu = true;
-        if (object->scanned && gp_unit_has_kernels(unit))
+        if (object->scanned && gp_has_own_code(environment, unit))
             gp_state(environment, &environment->scan->units[object->scanned->unit])->is_loaded =
                 true;
     }
 }
 
-static bool is_module(const struct gp_scanned *file)
+static bool is_module(const struct check *check, const struct gp_scanned *file)
 {
-    return importance(file) != NO_LIBRARY && !gp_starts_with_word(gp_file_name(file), "lib");
+    return importance(check, file) != NO_LIBRARY && !gp_starts_with_word(gp_file_name(file), "lib");
 }
 
 /*
  * Python reaches a library through an extension module, whose RPATH the library inherits. Most load
  * without it, and so are spared the search for that module.
  */
-static const struct gp_object *load_file(struct gp_loader *loader, const struct gp_scanned *file,
+static const struct gp_object *load_file(struct check *check, const struct gp_scanned *file,
                                          struct gp_load_result *result)
 {
+    struct gp_loader *loader = &check->loader;
     const struct gp_scan_unit *unit = loader->unit;
     const struct gp_load_result before = *result;
     const size_t first = loader->count;
     const struct gp_object *object = gp_loader_load(loader, gp_path_on_disk(file), result);
 
-    if (!object || object->runpath || is_module(file) || !gp_load_has_failed(result))
+    if (!object || object->runpath || is_module(check, file) || !gp_load_has_failed(result))
         return object;
     for (size_t i = 0, tried = 0; i < unit->count && tried < MOST_MODULES; i++) {
-        if (!is_module(unit->files[i]))
+        if (!is_module(check, unit->files[i]))
             continue;
         tried++;
         gp_loader_unload(loader, first);
@@ -137,12 +154,12 @@ static struct gp_load_result load(struct check *check, const struct gp_scanned *
     struct gp_load_result result = {0};
 
     for (size_t i = 0; i < unit->count && !file; i++) {
-        if (importance(unit->files[i]) == MAIN)
-            library = load_file(&check->loader, unit->files[i], &result);
+        if (importance(check, unit->files[i]) == MAIN)
+            library = load_file(check, unit->files[i], &result);
     }
     if (file)
-        library = load_file(&check->loader, file, &result);
-    if (library)
+        library = load_file(check, file, &result);
+    if (library && !check->loader.is_for_rocm)
         gp_open_for_framework(&check->loader, library, &result);
     gp_open_parts(&check->loader, first, &result);
     return result;
@@ -156,7 +173,8 @@ static struct gp_load_result load_any(struct check *check, enum importance wante
     struct gp_load_result result = {0};
 
     for (size_t i = 0; i < unit->count; i++) {
-        if (importance(unit->files[i]) != wanted || is_unused(check->environment, unit->files[i]))
+        if (importance(check, unit->files[i]) != wanted ||
+            is_unused(check->environment, unit->files[i]))
             continue;
         gp_loader_unload(&check->loader, first);
         result = load(check, unit->files[i]);
@@ -198,7 +216,8 @@ static struct gp_load_result load_extensions(struct check *check)
 
     for (size_t i = 0; i < unit->listed; i++) {
         const struct gp_scanned *file = unit->files[i];
-        bool fails = importance(file) >= HAS_KERNELS && !is_unused(check->environment, file) &&
+        bool fails = importance(check, file) >= HAS_KERNELS &&
+                     !is_unused(check->environment, file) &&
                      lacks_symbol_of_host(check, file, first, &result);
 
         for (size_t n = 0; fails && n < unit->listed; n++) {
@@ -214,10 +233,10 @@ static struct gp_load_result load_extensions(struct check *check)
 
 static struct gp_load_result load_package(struct check *check)
 {
-    const enum importance highest = highest_importance(check->loader.unit);
+    const enum importance highest = highest_importance(check, check->loader.unit);
     struct gp_load_result result = {0};
 
-    if (check->loader.unit->has_known_main)
+    if (check->loader.unit->has_known_main && highest == MAIN)
         return load(check, NULL);
     if (check->loader.host && !check->loader.unit->is_cuda_library)
         result = load_extensions(check);
@@ -228,8 +247,23 @@ static struct gp_load_result load_package(struct check *check)
 
 static bool host_works(const struct check *check)
 {
-    return check->host && gp_unit_has_kernels(check->host) &&
+    return check->host && gp_has_own_code(check->environment, check->host) &&
            !gp_state(check->environment, check->host)->failed_for;
+}
+
+/* What the libraries from `first` on need besides one another. */
+static void check_loaded(struct check *check, size_t first)
+{
+    const struct gp_loader *loader = &check->loader;
+    const struct gp_scan_unit *unit = loader->unit;
+
+    if (loader->is_for_rocm) {
+        gp_check_loaded_rocblas(check->environment, loader, first);
+        return;
+    }
+    gp_check_loaded_cudnn(check->environment, loader, first);
+    if (!unit->is_cuda_library && !gp_unit_has_kernels(unit))
+        gp_check_runtime(check->environment, loader, first);
 }
 
 /* What it loads stays loaded. */
@@ -259,11 +293,10 @@ static void check_package(struct check *check, const struct gp_scan_unit *unit,
     }
     if (!gp_load_has_failed(&result)) {
         state->needs_a_call = result.was_preloaded && unit->framework &&
+                              !check->loader.is_for_rocm &&
                               (unit->framework->must_call || preloading == GP_PRELOADS_NOTHING);
         note_loaded(check, first);
-        gp_check_loaded_cudnn(check->environment, &check->loader, first);
-        if (!unit->is_cuda_library && !gp_unit_has_kernels(unit))
-            gp_check_runtime(check->environment, &check->loader, first);
+        check_loaded(check, first);
     } else if (state->uses_gpu || result.provider || result.missing_count > 0) {
         gp_add_load_fault(check->environment, &check->loader, &result);
     }
@@ -273,12 +306,13 @@ static void check_package(struct check *check, const struct gp_scan_unit *unit,
 static bool is_extension(const struct check *check, const struct gp_scan_unit *unit)
 {
     const struct gp_framework *host = check->host->framework;
-    const enum importance wanted = highest_importance(unit);
+    const enum importance wanted = highest_importance(check, unit);
     bool links = unit->framework && (unit->framework == host || unit->framework->host != NULL);
 
     for (size_t i = 0; !links && i < unit->count; i++) {
         struct gp_object *object =
-            importance(unit->files[i]) == wanted || importance(unit->files[i]) == ENTRY
+            importance(check, unit->files[i]) == wanted ||
+                    importance(check, unit->files[i]) == ENTRY
                 ? gp_object_open(gp_path_on_disk(unit->files[i]), check->loader.out_of_memory)
                 : NULL;
 
@@ -317,6 +351,23 @@ static void load_host(struct check *check)
     }
 }
 
+/* Each may run on one of the machine's GPUs, and yet no GPU run both. */
+static bool shares_a_gpu_with_host(const struct check *check, const struct gp_scan_unit *unit)
+{
+    const gpuprobe_snapshot *machine = check->environment->machine;
+
+    for (size_t i = 0; i < machine->count; i++) {
+        const struct gp_tally own = gp_package_tally(check->environment, unit, machine->devices[i]),
+                              hosts = gp_package_tally(check->environment, check->host,
+                                                       machine->devices[i]);
+
+        if (gp_tally_share(&own) != GPUPROBE_SHARE_NONE &&
+            gp_tally_share(&hosts) != GPUPROBE_SHARE_NONE)
+            return true;
+    }
+    return false;
+}
+
 static void check_above_host(struct check *check, const struct gp_scan_unit *unit)
 {
     struct gp_environment *environment = check->environment;
@@ -325,6 +376,18 @@ static void check_above_host(struct check *check, const struct gp_scan_unit *uni
     if (!unit->is_cuda_library && gp_state(environment, check->host)->failed_for) {
         if (gp_state(environment, unit)->uses_gpu)
             gp_share_fault(environment, unit, check->host);
+        return;
+    }
+    if (!unit->is_cuda_library && unit->listed > 0 && environment->machine->count > 1 &&
+        !shares_a_gpu_with_host(check, unit)) {
+        const char *host = GP_PACKAGE_LABEL(check->host);
+
+        gp_add_fault(environment,
+                     (struct gp_package_fault){.unit = unit,
+                                               .severity = GP_FAILED,
+                                               .cause = "another GPU",
+                                               .advice = GP_ADVICE_ON(MATCH_GPUS, host)},
+                     " and %s each run on a GPU here, but not on the same one", host);
         return;
     }
     check->loader.host = check->host->framework;
@@ -340,7 +403,8 @@ void gp_check_libraries(struct gp_environment *environment)
                                                  ? environment->diagnosis->root
                                                  : "",
                                      .inventory = &environment->inventory,
-                                     .out_of_memory = &environment->out_of_memory}},
+                                     .out_of_memory = &environment->out_of_memory,
+                                     .is_for_rocm = environment->is_for_rocm}},
                  hosted;
 
     for (size_t i = 0; i < environment->framework_count && !alone.host; i++) {
@@ -353,7 +417,7 @@ void gp_check_libraries(struct gp_environment *environment)
     if (hosted.host)
         load_host(&hosted);
     /* NVIDIA's libraries come last, when it is known which of them others have loaded. */
-    for (int last = 0; last <= 1; last++) {
+    for (int last = 0; last <= !environment->is_for_rocm; last++) {
         for (const struct gp_scan_unit *unit = environment->first; unit < environment->end;
              unit++) {
             const size_t first = alone.loader.count;

@@ -7,6 +7,7 @@
 #include "base/paths.h"
 #include "base/version.h"
 #include "base/words.h"
+#include "doctor/environment/rocm.h"
 #include "doctor/environment/system.h"
 
 #define LIST_SIZE 2048
@@ -205,7 +206,7 @@ void gp_add_load_fault(struct gp_environment *environment, const struct gp_loade
     char cause[96];
 
     if (result->missing_count > 0) {
-        add_missing(environment, loader, result);
+        (loader->is_for_rocm ? gp_add_missing_of_rocm : add_missing)(environment, loader, result);
         return;
     }
     if (result->lost) {

@@ -74,8 +74,7 @@ static bool search_environment(struct request *request)
 
 static bool is_vendors(const struct gp_loader *loader, const char *path)
 {
-    return loader->is_for_rocm ? gp_is_rocm_library(gp_base_name(path))
-                               : gp_cuda_library_of_file(gp_base_name(path)) != NULL;
+    return gp_is_vendors_library(loader->is_for_rocm, gp_base_name(path));
 }
 
 /* In the order of ld.so(8). Of the machine's own libraries, only the vendor's are of interest, and

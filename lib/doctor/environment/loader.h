@@ -34,7 +34,7 @@ struct gp_loader {
 
 /* It starts as zeros, and several loads may add to it. */
 struct gp_load_result {
-    char missing[GP_MOST_MISSING][64]; /* CUDA libraries, in order of name */
+    char missing[GP_MOST_MISSING][64]; /* the vendor's, in order of name */
     size_t missing_count;
     const struct gp_lost_library *lost; /* the first other one that is needed, and is gone */
     bool was_preloaded;                 /* one was found only because the package loads it itself */

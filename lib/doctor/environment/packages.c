@@ -14,8 +14,8 @@ const struct gp_scan_unit *gp_find_framework(const struct gp_environment *enviro
     for (size_t i = 0; i < environment->framework_count; i++) {
         const struct gp_scan_unit *unit = environment->frameworks[i];
 
-        if (unit->framework == framework &&
-            (!found || (gp_unit_has_kernels(unit) && !gp_unit_has_kernels(found))))
+        if (unit->framework == framework && (!found || (gp_has_own_code(environment, unit) &&
+                                                        !gp_has_own_code(environment, found))))
             found = unit;
     }
     return found;
@@ -31,10 +31,16 @@ bool gp_is_rocm_build(const struct gp_scan_unit *unit)
                 return true;
         }
     }
-    return unit->framework && (strstr(unit->project, "rocm") || strstr(unit->version, "rocm"));
+    return unit->framework &&
+           (gp_list_matches("*rocm* *migraphx*", unit->project) || strstr(unit->version, "rocm"));
 }
 
-bool gp_has_unread_files(const struct gp_scan_unit *unit)
+bool gp_has_own_code(const struct gp_environment *environment, const struct gp_scan_unit *unit)
+{
+    return environment->is_for_rocm ? gp_is_rocm_build(unit) : gp_unit_has_kernels(unit);
+}
+
+static bool has_unread_files(const struct gp_scan_unit *unit)
 {
     for (size_t i = 0; i < unit->listed; i++) {
         if (unit->files[i]->status != GPUPROBE_OK)
@@ -43,8 +49,10 @@ bool gp_has_unread_files(const struct gp_scan_unit *unit)
     return false;
 }
 
-bool gp_any_of_framework(const struct gp_environment *environment, const struct gp_scan_unit *unit,
-                         bool (*holds)(const struct gp_scan_unit *unit))
+/* Of any of the framework's packages, or of the one package if it is no framework's. */
+static bool any_of_framework(const struct gp_environment *environment,
+                             const struct gp_scan_unit *unit,
+                             bool (*holds)(const struct gp_scan_unit *unit))
 {
     for (size_t i = 0; unit->framework && i < environment->framework_count; i++) {
         if (environment->frameworks[i]->framework == unit->framework &&
@@ -56,16 +64,14 @@ bool gp_any_of_framework(const struct gp_environment *environment, const struct 
 
 static bool may_be_for_cuda(const struct gp_scan_unit *unit)
 {
-    return gp_unit_has_kernels(unit) || gp_has_unread_files(unit) ||
-           gp_list_matches("*-cuda* *-gpu", unit->project);
+    return gp_unit_has_kernels(unit) || gp_list_matches("*-cuda* *-gpu", unit->project);
 }
 
-/* Whether some program of this environment can be on the GPU all the same. */
-static bool has_cuda_framework(const struct gp_environment *environment)
+bool gp_has_gpu_framework(const struct gp_environment *environment)
 {
     for (size_t i = 0; i < environment->framework_count; i++) {
-        if (!environment->frameworks[i]->framework->host &&
-            gp_unit_has_kernels(environment->frameworks[i]))
+        if (environment->frameworks[i]->is_framework &&
+            gp_has_own_code(environment, environment->frameworks[i]))
             return true;
     }
     return false;
@@ -84,39 +90,64 @@ static bool any_has_lost(const struct gp_environment *environment, const struct 
     return false;
 }
 
+/* Vulkan's shaders are compiled as the program runs, so its files do not show where they will. */
+static bool doubt_other_api(struct gp_environment *environment, const struct gp_scan_unit *unit)
+{
+    for (size_t i = 0; i < unit->count; i++) {
+        const char *name = gp_file_name(unit->files[i]);
+
+        if (!gp_list_matches(unit->framework->other_apis, name))
+            continue;
+        gp_add_fault(environment,
+                     (struct gp_package_fault){
+                         .unit = unit, .severity = GP_WARNING, .is_doubt = true, .cause = name},
+                     ": cannot tell: it has no %s code, and reaches a GPU through its %s",
+                     gp_platform_of(environment), name);
+        return true;
+    }
+    return false;
+}
+
 static void check_build(struct gp_environment *environment, const struct gp_scan_unit *unit,
                         bool has_other)
 {
     const struct gp_framework *framework = unit->framework;
-    const bool is_rocm = gp_any_of_framework(environment, unit, gp_is_rocm_build);
-    char build[GP_BUILD_ADVICE_SIZE], cause[96];
+    const bool for_rocm = environment->is_for_rocm,
+               is_foreign = any_of_framework(environment, unit,
+                                             for_rocm ? gp_unit_has_kernels : gp_is_rocm_build);
+    char build[GP_BUILD_ADVICE_SIZE] = "a build for ROCm", cause[96];
     const struct gp_package_fault fault = {.unit = unit,
                                            .severity =
-                                               has_other && !is_rocm ? GP_WARNING : GP_FAILED,
+                                               has_other && !is_foreign ? GP_WARNING : GP_FAILED,
                                            .cause = cause,
                                            .advice = GP_ADVICE_ON(REPLACE_BUILD, build)};
 
-    if ((!is_rocm && !framework) || any_has_lost(environment, unit) ||
-        gp_any_of_framework(environment, unit, may_be_for_cuda))
+    /* Under ROCm, another package for CUDA may have a GPU of NVIDIA's to run on. */
+    if ((!framework && (!is_foreign || for_rocm)) || any_has_lost(environment, unit) ||
+        any_of_framework(environment, unit, for_rocm ? gp_is_rocm_build : may_be_for_cuda) ||
+        any_of_framework(environment, unit, has_unread_files) ||
+        (framework && doubt_other_api(environment, unit)))
         return;
-    if (!is_rocm && has_other && (framework->is_often_on_cpu || strstr(unit->project, "-cpu"))) {
+    if (!is_foreign && has_other && unit->is_often_on_cpu) {
         gp_state(environment, unit)->is_cpu_build = true;
         return;
     }
-    gp_name_build(unit, environment->machine->devices[0], build);
-    if (is_rocm) {
-        gp_format(cause, sizeof cause, "ROCm");
-        gp_add_fault(environment, fault, " is a ROCm build, for AMD's GPUs, with no CUDA code");
-    } else {
+    if (!for_rocm)
+        gp_name_build(unit, environment->machine->devices[0], build);
+    if (is_foreign)
+        gp_format(cause, sizeof cause, "%s", GP_FOREIGN_CAUSE);
+    else
         gp_format(cause, sizeof cause, "CPU %s",
                   framework->host ? framework->host : framework->name);
-        gp_add_fault(environment, fault, " is a CPU build, with no CUDA code");
-    }
+    gp_add_fault(environment, fault, " is a %s, with no %s",
+                 !is_foreign ? "CPU build"
+                             : (for_rocm ? "CUDA build" : "ROCm build, for AMD's GPUs"),
+                 for_rocm ? "code for AMD's GPUs" : "CUDA code");
 }
 
 void gp_check_builds(struct gp_environment *environment)
 {
-    const bool has_other = has_cuda_framework(environment);
+    const bool has_other = gp_has_gpu_framework(environment);
 
     for (const struct gp_scan_unit *unit = environment->first;
          unit < environment->end && environment->machine->count > 0; unit++)
@@ -137,7 +168,7 @@ static bool has_kernels_by_name(const struct gp_environment *environment, const 
 {
     for (const struct gp_scan_unit *unit = environment->first; unit < environment->end; unit++) {
         if (unit->listed > 0 && strcmp(unit->name, name) == 0)
-            return gp_unit_has_kernels(unit);
+            return gp_has_own_code(environment, unit);
     }
     return false;
 }
@@ -147,19 +178,24 @@ static void check_owner(struct gp_environment *environment, const struct gp_scan
                         const struct gp_scanned *file, bool is_gpu_library)
 {
     const char *name = gp_file_name(file);
-    const bool has_lost_cuda = !is_gpu_library && !gp_unit_has_kernels(unit) &&
-                               (gp_list_matches("*[-_]gpu-* *[-_]cuda*", file->displaced) ||
-                                has_kernels_by_name(environment, file->displaced));
+    const bool has_lost_code =
+        !is_gpu_library && !gp_has_own_code(environment, unit) &&
+        (gp_list_matches(environment->is_for_rocm ? "*[-_]rocm* *[-_]migraphx*"
+                                                  : "*[-_]gpu-* *[-_]cuda*",
+                         file->displaced) ||
+         has_kernels_by_name(environment, file->displaced));
     const struct gp_package_fault fault = {.unit = unit,
-                                           .severity = has_lost_cuda ? GP_FAILED : GP_WARNING,
+                                           .severity = has_lost_code ? GP_FAILED : GP_WARNING,
                                            .cause = GP_OWNERS_CAUSE(file),
                                            .advice = GP_ADVICE(KEEP_ONE_PACKAGE)};
 
-    if (file->has_listed_size && (is_gpu_library || has_lost_cuda))
-        gp_add_fault(environment, fault, " has written its %s over that of %s%s", name,
-                     GP_LABEL_OF(file->displaced), has_lost_cuda ? ", and has no CUDA code" : "");
-    else if (is_gpu_library || has_lost_cuda ||
-             (!file->has_listed_size && gp_unit_has_kernels(unit)))
+    if (file->has_listed_size && (is_gpu_library || has_lost_code))
+        gp_add_fault(environment, fault, " has written its %s over that of %s%s%s%s", name,
+                     GP_LABEL_OF(file->displaced), has_lost_code ? ", and has no " : "",
+                     has_lost_code ? gp_platform_of(environment) : "",
+                     has_lost_code ? " code" : "");
+    else if (is_gpu_library || has_lost_code ||
+             (!file->has_listed_size && gp_has_own_code(environment, unit)))
         gp_add_fault(environment, fault, " and %s both own %s, so one has written over the other",
                      GP_LABEL_OF(file->displaced), name);
     else
@@ -177,8 +213,8 @@ void gp_check_owners(struct gp_environment *environment)
 
             if (!file->displaced || !file->contents.is_linked)
                 continue;
-            is_gpu_library = gp_contents_has_kernels(&file->contents) ||
-                             gp_cuda_library_of_file(gp_file_name(file));
+            is_gpu_library = gp_is_own_code(environment, file) ||
+                             gp_is_vendors_library(environment->is_for_rocm, gp_file_name(file));
             shared = is_gpu_library || !shared ? file : shared;
         }
         if (shared)

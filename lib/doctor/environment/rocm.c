@@ -1,11 +1,11 @@
-/* The checks of an environment on a machine whose GPUs are AMD's. */
+/* What is particular to an environment on a machine whose GPUs are AMD's. */
+#include "doctor/environment/rocm.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/paths.h"
 #include "base/words.h"
-#include "doctor/environment/environment.h"
-#include "doctor/environment/loader.h"
-#include "gate/loads.h"
 
 static bool has_cuda_device(const gpuprobe_snapshot *machine)
 {
@@ -16,41 +16,29 @@ static bool has_cuda_device(const gpuprobe_snapshot *machine)
     return false;
 }
 
-static bool has_rocm_framework(const struct gp_environment *environment)
+/* A package that chooses one of its libraries is judged as if it had no other. */
+static enum gpuprobe_verdict judge(const struct gp_environment *environment,
+                                   const struct gp_scan_unit *unit)
 {
-    for (size_t i = 0; i < environment->framework_count; i++) {
-        if (!environment->frameworks[i]->framework->host &&
-            gp_is_rocm_build(environment->frameworks[i]))
-            return true;
+    for (size_t i = 0; gp_state(environment, unit)->chosen_release && i < unit->listed; i++) {
+        struct gp_scan_unit chosen = {.name = unit->name,
+                                      .kind = unit->kind,
+                                      .files = unit->files + i,
+                                      .count = 1,
+                                      .listed = 1};
+        const gpuprobe_scan alone = {
+            .flags = environment->scan->flags, .units = &chosen, .unit_count = 1};
+
+        if (!gp_is_passed_over(environment, unit->files[i]))
+            return gp_judge_unit(&alone, 0, environment->machine);
     }
-    return false;
-}
-
-static void check_build(struct gp_environment *environment, const struct gp_scan_unit *unit)
-{
-    const struct gp_framework *framework = unit->framework;
-    const bool is_cuda = gp_any_of_framework(environment, unit, gp_unit_has_kernels),
-               has_other = has_rocm_framework(environment);
-    const struct gp_package_fault fault = {
-        .unit = unit,
-        .severity = has_other && !is_cuda ? GP_WARNING : GP_FAILED,
-        .cause = is_cuda ? "CUDA" : (framework->host ? framework->host : framework->name),
-        .advice = GP_ADVICE_ON(REPLACE_BUILD, "a build for ROCm")};
-
-    if (gp_any_of_framework(environment, unit, gp_is_rocm_build) ||
-        gp_any_of_framework(environment, unit, gp_has_unread_files))
-        return;
-    if (!is_cuda && has_other && (framework->is_often_on_cpu || strstr(unit->project, "-cpu")))
-        gp_state(environment, unit)->is_cpu_build = true;
-    else
-        gp_add_fault(environment, fault, " is a %s build, with no code for AMD's GPUs",
-                     is_cuda ? "CUDA" : "CPU");
+    return gp_judge_unit(environment->scan, (size_t)(unit - environment->scan->units),
+                         environment->machine);
 }
 
 static void check_kernels(struct gp_environment *environment, const struct gp_scan_unit *unit)
 {
-    const enum gpuprobe_verdict verdict = gp_judge_unit(
-        environment->scan, (size_t)(unit - environment->scan->units), environment->machine);
+    const enum gpuprobe_verdict verdict = judge(environment, unit);
     const char *message = gpuprobe_last_message();
     const bool is_cuda = !gp_is_rocm_build(unit) && !has_cuda_device(environment->machine);
     struct gp_package_fault fault = {.unit = unit, .severity = GP_FAILED, .cause = "target"};
@@ -62,95 +50,104 @@ static void check_kernels(struct gp_environment *environment, const struct gp_sc
             .unit = unit, .severity = GP_WARNING, .is_doubt = true, .cause = "doubt"};
     } else if (is_cuda) {
         /* NVIDIA's libraries are often left behind, and harm no ROCm build. */
-        if (unit->is_cuda_library && has_rocm_framework(environment))
+        if (unit->is_cuda_library && gp_has_gpu_framework(environment))
             return;
-        fault.cause = "CUDA";
+        fault.cause = GP_FOREIGN_CAUSE;
     }
     if (verdict != GPUPROBE_YES)
         gp_add_fault(environment, fault, "%s", message);
 }
 
-static bool has_loaded_rocm(const struct gp_loader *loader)
+void gp_check_rocm_kernels(struct gp_environment *environment)
 {
-    for (size_t i = 0; i < loader->count; i++) {
-        if (gp_is_rocm_library(loader->objects[i]->name))
-            return true;
+    for (const struct gp_scan_unit *unit = environment->first; unit < environment->end; unit++) {
+        if (!gp_state(environment, unit)->failed_for)
+            check_kernels(environment, unit);
     }
-    return false;
+    gp_say_nothing();
 }
 
-/* A package may have a build for each release of ROCm, so one that loads is enough. */
-static struct gp_load_result load_any(struct gp_loader *loader)
+bool gp_check_every_gpu(struct gp_environment *environment)
 {
-    const struct gp_scan_unit *unit = loader->unit;
-    struct gp_load_result failure = {0};
+    struct gp_diagnosis *diagnosis = environment->diagnosis;
+    struct gp_text unserved = {0}, setting = {0};
 
-    for (size_t i = 0; i < unit->listed; i++) {
-        const struct gp_scanned *file = unit->files[i];
-        struct gp_load_result result = {0};
-
-        if (gp_gfx_role_of(file) != GP_GFX_OWN || *file->field[GP_SCAN_MEMBER])
-            continue;
-        gp_loader_unload(loader, 0);
-        gp_loader_load(loader, gp_path_on_disk(file), &result);
-        if (result.missing_count > 0)
-            failure = result;
-        else if (has_loaded_rocm(loader))
-            return result;
-    }
-    return failure;
+    if (gp_has_failure_or_doubt(environment))
+        return true;
+    gp_put_unserved(&unserved, &setting,
+                    (struct gp_build){environment->scan, environment->first, environment->end},
+                    environment->machine, diagnosis->options->redact);
+    environment->out_of_memory |= unserved.failed || setting.failed;
+    gp_diagnosis_begin(diagnosis, "code");
+    if (unserved.size && !environment->out_of_memory)
+        gp_diagnosis_report(diagnosis, GP_WARNING,
+                            setting.size ? GP_ADVICE_ON(HIDE_OTHER_GPUS, setting.data)
+                                         : GP_ADVICE(NONE),
+                            "%s: %s", gp_environment_name(environment), unserved.data);
+    free(unserved.data);
+    free(setting.data);
+    return unserved.size == 0;
 }
 
 /* Where ROCm has the library off the loader's path, the program's launcher may well add it. */
-static void check_libraries(struct gp_environment *environment, struct gp_loader *loader)
+void gp_add_missing_of_rocm(struct gp_environment *environment, const struct gp_loader *loader,
+                            const struct gp_load_result *result)
 {
-    const struct gp_load_result result = load_any(loader);
+    const struct gp_lost_library *lost = gp_inventory_lost(loader->inventory, result->missing[0]);
     struct gp_package_fault fault = {.unit = loader->unit,
                                      .severity =
                                          environment->diagnosis->root ? GP_FAILED : GP_WARNING,
-                                     .cause = result.missing[0],
+                                     .cause = result->missing[0],
                                      .advice = GP_ADVICE(INSTALL_ROCM)};
     char pattern[96], folder[GP_PATH_SIZE];
 
-    if (result.missing_count == 0)
-        return;
-    gp_format(pattern, sizeof pattern, "/rocm*/lib/%s", result.missing[0]);
-    if (gp_find_newest(loader->root, "/opt", pattern, folder)) {
+    gp_format(pattern, sizeof pattern, "/rocm*/lib/%s", result->missing[0]);
+    if (lost) {
+        fault.advice = GP_ADVICE_ON(REINSTALL_PACKAGE, lost->owner->project);
+    } else if (gp_find_newest(loader->root, "/opt", pattern, folder)) {
         gp_go_up(folder, 1);
         fault.severity = GP_WARNING;
         fault.advice = GP_ADVICE_ON(ADD_TO_LIBRARY_PATH, folder);
     }
     gp_add_fault(environment, fault, " needs %s%s, which the loader does not find%s",
-                 result.missing[0], result.missing_count > 1 ? " and others" : "",
+                 result->missing[0], result->missing_count > 1 ? " and others" : "",
                  environment->diagnosis->root ? "" : " on this machine");
 }
 
-void gp_check_for_rocm(struct gp_environment *environment)
+/* rocBLAS looks beside the name that it was loaded by. Older releases have no folder "rocblas". */
+static bool has_kernels_beside(const char *library)
 {
-    const bool has_cuda = has_cuda_device(environment->machine);
-    const char *root = environment->diagnosis->root;
-    struct gp_loader loader = {.root = root ? root : "",
-                               .inventory = &environment->inventory,
-                               .out_of_memory = &environment->out_of_memory,
-                               .is_for_rocm = true,
-                               .preloading = GP_PRELOADS_IF_NOT_FOUND};
+    static const char *const names[] = {"rocblas", "library"};
+    char folder[GP_PATH_SIZE], path[GP_PATH_SIZE];
 
-    for (const struct gp_scan_unit *unit = environment->first; unit < environment->end; unit++)
-        gp_state(environment, unit)->uses_gpu =
-            gp_is_rocm_build(unit) || (has_cuda && gp_unit_has_kernels(unit));
-    gp_check_files(environment);
-    gp_loader_start(&loader);
-    for (const struct gp_scan_unit *unit = environment->first; unit < environment->end; unit++) {
-        const struct gp_package_state *state = gp_state(environment, unit);
-
-        if (unit->framework && !state->failed_for && !(has_cuda && state->uses_gpu))
-            check_build(environment, unit);
-        if (!state->failed_for)
-            check_kernels(environment, unit);
-        loader.unit = unit;
-        if (!state->failed_for && !(has_cuda && gp_unit_has_kernels(unit)))
-            check_libraries(environment, &loader);
+    gp_format(folder, sizeof folder, "%s", library);
+    gp_go_up(folder, 1);
+    for (size_t i = 0; i < GP_COUNT(names); i++) {
+        gp_format(path, sizeof path, "%s/%s", folder, names[i]);
+        if (gp_os_access(path, GP_OS_FIND) == 0)
+            return true;
     }
-    gp_loader_end(&loader);
-    gp_say_nothing();
+    return false;
+}
+
+void gp_check_loaded_rocblas(struct gp_environment *environment, const struct gp_loader *loader,
+                             size_t first)
+{
+    for (size_t i = first; i < loader->count && !gp_os_variable("ROCBLAS_TENSILE_LIBPATH"); i++) {
+        const struct gp_object *object = loader->objects[i];
+        /* Another program may set the variable as it starts. */
+        const bool is_sure = loader->unit->is_framework;
+
+        if (object->scanned && gp_gfx_role_of(object->scanned) == GP_GFX_BLAS &&
+            !has_kernels_beside(object->path))
+            gp_add_fault(environment,
+                         (struct gp_package_fault){.unit = loader->unit,
+                                                   .severity = is_sure ? GP_FAILED : GP_WARNING,
+                                                   .is_doubt = !is_sure,
+                                                   .cause = "rocblas",
+                                                   .advice = GP_ADVICE(RESTORE_ROCBLAS)},
+                         ": %sits %s has no folder rocblas/library beside it, without which "
+                         "rocBLAS aborts",
+                         is_sure ? "" : "cannot tell: ", object->name);
+    }
 }

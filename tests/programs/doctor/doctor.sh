@@ -38,6 +38,9 @@ test_a_failure_saved_elsewhere_is_diagnosed_from_a_pipe() {
     expect 1 gpuprobe-doctor --from - <saved.json
     has out "failed   cuInit: the system is not ready"
     has out "fix: try again shortly"
+    STANDIN_INIT=802 gpuprobe-info --sysroot root --backend=all --json >saved.json
+    expect 1 gpuprobe-doctor --backend=all --from <(cat saved.json)
+    has out "the system is not ready"
 }
 
 test_a_mask_cannot_write_to_the_terminal() {
@@ -67,6 +70,12 @@ test_nothing_is_spawned_or_written() {
     [ "$(grep -c execve trace)" = 1 ] || fail "$(grep execve trace)"
     grep -v '\.gcda' trace >calls
     expect 1 grep -E 'O_WRONLY|O_RDWR|O_CREAT|mknod|chmod|unlink' calls
+}
+
+test_a_saved_profile_does_not_say_that_a_kernel_ran() {
+    expect 0 gpuprobe-doctor --from "$TEST_SOURCE/tests/data/h200-profile.json"
+    has out 'a saved machine cannot run one'
+    lacks out 'it ran'
 }
 
 run_tests

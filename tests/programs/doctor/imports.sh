@@ -120,6 +120,17 @@ test_a_bundled_cuDNN_is_found_through_the_extension_and_needs_its_parts() {
     finds failed 'needs libcudnn_ops_infer.so.8' 'the environment has libcudnn.so.9' '=> install a release of ctranslate2'
 }
 
+test_an_extension_must_share_a_gpu_with_its_framework() {
+    gpu 8.6
+    use_standin "$PWD/machine:h200"
+    install torch-2.8.0 torch/lib/libc10.so
+    install torch-2.8.0 torch/lib/libtorch_cuda.so sm_86
+    install fast-1.0 fast/ops.so sm_90 '' $site/torch/lib/libc10.so
+    doctor env
+    has out 'failed fast 1.0 and torch 2.8.0 each run on a GPU here, but not on the same one'
+    expect 1 gpuprobe-scan --sysroot root --pick env
+}
+
 test_bitsandbytes_needs_the_library_for_the_CUDA_release_of_torch() {
     gpu 9.0
     install bitsandbytes-0.45.0 bitsandbytes/libbitsandbytes_cuda118.so 'cuda=11.8 sm_90' '' "$(elsewhere libcudart.so.11.0)"

@@ -110,6 +110,12 @@ test_a_gate_on_cuda_and_hip_counts_only_their_gpus() {
     ROCR_VISIBLE_DEVICES=,0 gate 3 "$either && device_count == 1"
 }
 
+test_select_names_the_gpus_that_cuda_does_not_use() {
+    put_amd 1 110000 03
+    expect 1 gpuprobe-select --sysroot root
+    has err '--backend=all also has AMD GPU gfx1100'
+}
+
 test_select_names_a_gpu_that_a_broken_driver_keeps_from_it() {
     local term
     put_nvidia
