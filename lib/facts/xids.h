@@ -5,6 +5,7 @@
 #include "model/fixes.h"
 
 #define GP_XID_FALLEN_OFF 79
+#define GP_XID_SWITCH_TIMEOUT 109
 #define GP_XID_FIRST_NVLINK5 144
 #define GP_XID_LAST_NVLINK5 150
 #define GP_XID_RECOVERY_CHANGED 154

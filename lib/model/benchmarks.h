@@ -40,4 +40,7 @@ enum gp_result_field {
 enum gp_key gp_bench_key(enum gp_bench_id id, enum gp_result_field field);
 #define gp_bench_figure(id) gp_bench_key(id, GP_RESULT_FIGURE)
 
+/* How the note of a result begins whose rate says little of the device's memory. */
+#define GP_NOTE_CACHED "the buffers fit wholly or partly in the L2 cache"
+
 #endif

@@ -5,13 +5,25 @@
 #include "facts/xids.h"
 #include "verdict/rule.h"
 
-static void report_xids(struct gp_case *c, enum gp_key key, enum gp_weight weight,
+/* The catalog is of data-centre GPUs. On a GeForce a game often causes this, and the GPU goes on.
+ */
+static bool is_a_crashed_game(const gpuprobe_record *device, unsigned number)
+{
+    return number == GP_XID_SWITCH_TIMEOUT && gp_known(device, GP_KEY_INDEX) &&
+           strstr(gp_string(device, GP_KEY_NAME, ""), "GeForce");
+}
+
+static void report_xids(struct gp_case *c, enum gp_key key, enum gp_weight usual,
                         const char *remark)
 {
     c->subject = gp_keys[key].name;
     for (const char *next = gp_string(c->record, key, ""); *next; next += strspn(next, " ")) {
         const int length = (int)strcspn(next, " ");
-        const struct gp_xid xid = gp_xid((unsigned)strtoul(next, NULL, 10));
+        const unsigned number = (unsigned)strtoul(next, NULL, 10);
+        const struct gp_xid xid = gp_xid(number);
+        const enum gp_weight weight =
+            usual == GP_WEIGHT_FAULT && is_a_crashed_game(c->record, number) ? GP_WEIGHT_WARNING
+                                                                             : usual;
         const bool is_lesser = weight == GP_WEIGHT_WARNING && xid.blame == GP_BLAME_HARDWARE;
         const struct gp_advice advice = {is_lesser ? GP_FIX_TEST_IF_REPEATED : xid.fix, NULL};
 

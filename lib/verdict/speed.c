@@ -189,16 +189,22 @@ static bool check_speed(struct gp_case *c, enum gp_bench_id id, const char *figu
     const double share = gp_number(c->record, gp_bench_key(id, GP_RESULT_OF_PEAK), 0);
     double at_its_clock = share;
     const double closer_floor = floor_of_model(c->record, id, &at_its_clock);
+    const bool is_above_peak = gp_bool(c->record, gp_bench_key(id, GP_RESULT_ABOVE_PEAK), false);
+    const bool is_cached =
+        share > 0 && gp_starts_with_word(gp_string(c->record, gp_bench_key(id, GP_RESULT_NOTE), ""),
+                                         GP_NOTE_CACHED);
     struct slowness slowness = {0};
 
     if (share > 0 && share < expected.floor)
         slowness = explain_slowness(c, expected, share);
     if (share == 0)
         gp_note(c, "correct, %s; no peak is known to judge that by", figure);
-    else if (gp_bool(c->record, gp_bench_key(id, GP_RESULT_ABOVE_PEAK), false))
+    else if (is_above_peak)
         gp_report_as(c, GP_WEIGHT_WARNING, GP_ADVICE(NONE),
                      "correct, but %s is %.0f%% of the physical limit, so its speed was not judged",
                      figure, 100 * share);
+    else if (share >= expected.floor && is_cached)
+        gp_note(c, "correct, %s; its speed was not judged, since %s", figure, GP_NOTE_CACHED);
     else if (share >= expected.floor && at_its_clock < closer_floor &&
              !gp_bool(c->record, GP_KEY_LOAD_SHARED, false))
         gp_report_as(c, GP_WEIGHT_WARNING, c->advice,
@@ -214,7 +220,7 @@ static bool check_speed(struct gp_case *c, enum gp_bench_id id, const char *figu
         gp_report_as(c, slowness.weight, slowness.advice,
                      "correct but slow: %s is %.0f%% of peak, and at least %.0f%% is expected%s",
                      figure, 100 * share, 100 * expected.floor, slowness.cause);
-    return !slowness.is_excused;
+    return !slowness.is_excused && !is_above_peak && !is_cached;
 }
 
 /* Outside a check, the user may have chosen a size, a shape or a kernel that is bound to be slow.

@@ -94,9 +94,7 @@ static void prepare(struct gp_run *run)
 void gp_memory_note_cache(struct gp_run *run, double bytes)
 {
     if (bytes < 4 * (double)run->specs->l2_size)
-        run->note =
-            "the buffers fit wholly or partly in the L2 cache, so the figure is in part the "
-            "cache's";
+        run->note = GP_NOTE_CACHED ", so the figure is in part the cache's";
 }
 
 static void enqueue(struct gp_run *run)

@@ -59,6 +59,14 @@ test_every_benchmark_with_a_peak_has_a_floor() {
     done
 }
 
+test_a_rate_of_the_cache_or_above_the_peak_is_no_pass() {
+    use_gpu 'NVIDIA L4' 8 9 'attribute 36 1000' 'attribute 37 64'
+    expect 3 gpuprobe-bench --check memory.read
+    has out 'its speed was not judged'
+    STANDIN_STEP=0.0001 STANDIN_SM_CLOCK=1000e6 expect 3 gpuprobe-bench --check peak.fp32
+    has out 'of the physical limit'
+}
+
 test_a_power_cap_that_is_left_over_is_no_warning() {
     use_gpu 'NVIDIA H200' 9 0
     STANDIN_NVML='CurrentClocksEventReasons=4 UtilizationRates=80' check_at 0 1000
@@ -125,9 +133,9 @@ test_a_link_is_slow_only_if_it_stays_slow() {
     export STANDIN_STEP=1e-9 STANDIN_BANDWIDTH=54e9 STANDIN_CROWDED=0.004
     expect 0 gpuprobe-bench --time 1ms transfer.h2d
     has out '18 GB/s'
-    expect 0 gpuprobe-bench --check --time 1ms transfer.h2d peak.fp32
+    expect 0 gpuprobe-bench --check --time 1ms transfer.h2d launch.latency
     has out 'transfer.h2d: correct, 54 GB/s'
-    STANDIN_CROWDED=1000 expect 0 gpuprobe-bench --check --time 1ms transfer.h2d peak.fp32
+    STANDIN_CROWDED=1000 expect 0 gpuprobe-bench --check --time 1ms transfer.h2d launch.latency
     has out 'transfer.h2d: correct but slow: 18 GB/s'
     STANDIN_FLIP=0 STANDIN_FLIP_ROUND=2 expect 1 gpuprobe-bench --check --time 1ms transfer.h2d
     has out 'transfer.h2d: wrong result'

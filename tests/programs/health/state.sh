@@ -78,6 +78,15 @@ test_heat_and_slowdowns_are_judged_by_the_kind_of_board() {
     judged CurrentClocksEventReasons=0x88 degraded hw_power_brake
 }
 
+test_a_game_that_timed_out_does_not_fail_a_geforce() {
+    use_small_gpus 1 'name NVIDIA GeForce RTX 4060 Laptop GPU'
+    xid '109, pid=4711, name=game.exe, errorString CTX SWITCH TIMEOUT' >log
+    expect 0 gpuprobe-health --level state --kernel-log log
+    has out ': degraded'
+    use_small_gpus 1
+    expect 1 gpuprobe-health --level state --kernel-log log
+}
+
 test_a_link_is_missed_only_where_a_fabric_or_a_sibling_has_it() {
     use_small_gpus 1
     judged 'Field91=18 NvLinkState=0' healthy PCIe
