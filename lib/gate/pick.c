@@ -26,6 +26,16 @@ static enum gp_gpu_kind kind_for_builds(const gpuprobe_record *device)
                                                                            : gp_kind_of(device);
 }
 
+static bool is_obstacle(const struct gp_scan_unit *unit, const struct gp_tally *tally,
+                        enum gpuprobe_verdict verdict)
+{
+    /* Another vendor's framework and its libraries serve other programs than this build's. */
+    if (tally->is_foreign)
+        return unit->kind == GP_PACKAGE && !unit->is_framework && !unit->is_cuda_library;
+    /* NVIDIA's libraries run on more drivers than their files show. */
+    return verdict == GPUPROBE_NO || (verdict != GPUPROBE_YES && !unit->is_cuda_library);
+}
+
 /*
  * What keeps the build from the GPU, or else all its code. One package that fails is enough, as it
  * is for the verdict on a scan. So is a framework that was not built for the GPU, since a package
@@ -45,10 +55,7 @@ static struct gp_tally tally_of(struct gp_build build, const gpuprobe_record *de
         const struct gp_tally own = gp_unit_tally(scan, position, device);
         const enum gpuprobe_verdict verdict = gp_tally_verdict(scan, &own);
 
-        /* NVIDIA's libraries run on more drivers than their files show. */
-        if (!own.is_foreign &&
-            (verdict == GPUPROBE_NO || (verdict != GPUPROBE_YES && !unit->is_cuda_library)) &&
-            !gp_unit_may_fail(scan, position, device))
+        if (is_obstacle(unit, &own, verdict) && !gp_unit_may_fail(scan, position, device))
             return own;
         if (unit->is_framework && (own.native || own.jit))
             has_framework = true;

@@ -246,6 +246,11 @@ void gp_split_package_name(const char *name, char project[64], char version[32])
     gp_format(version, 32, "%.*s", (int)strcspn(end, "-"), end);
 }
 
+bool gp_has_fallback(const char *project)
+{
+    return gp_list_matches("comfy-kitchen", project);
+}
+
 bool gp_is_cuda_project(const char *project, bool *is_optional)
 {
     const char *name = project;

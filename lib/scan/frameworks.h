@@ -70,6 +70,8 @@ void gp_name_project(char project[64], const char *name, size_t length);
 /* Of a name such as "nvidia_nccl_cu12-2.21.5". The version may be "". */
 void gp_split_package_name(const char *name, char project[64], char version[32]);
 
+/* Whether it uses its framework's kernels wherever its own do not run. */
+bool gp_has_fallback(const char *project);
 /* Whether it is a part of NVIDIA's toolkit or libraries, and if so whether it is optional. */
 bool gp_is_cuda_project(const char *project, bool *is_optional);
 

@@ -171,5 +171,7 @@ void gp_find_role(struct gp_scan_unit *unit)
             has_only_extras &= is_an_extra(unit->files[i]);
         }
     }
-    unit->is_optional = unit->is_cuda_library ? is_optional : has_code && has_only_extras;
+    unit->is_optional = unit->is_cuda_library
+                            ? is_optional
+                            : (has_code && has_only_extras) || gp_has_fallback(unit->project);
 }

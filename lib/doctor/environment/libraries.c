@@ -40,6 +40,7 @@ static enum gp_preloading preloading_of(const struct check *check, const struct 
 /* Of a package's libraries, those of the highest importance count, and its entries too. */
 enum importance {
     NO_LIBRARY,
+    FOREIGN, /* all its code is for the other vendor */
     ANY_LIBRARY,
     ENTRY,
     HAS_KERNELS,
@@ -58,7 +59,7 @@ static enum importance importance(const struct check *check, const struct gp_sca
         return NO_LIBRARY;
     if (!is_own &&
         (gp_contents_has_kernels(&file->contents) || gp_contents_has_amd_code(&file->contents)))
-        return NO_LIBRARY;
+        return FOREIGN;
     if (file->is_main || file->is_entry)
         return file->is_main ? MAIN : ENTRY;
     return is_own && (!for_rocm || gp_gfx_role_of(file) == GP_GFX_OWN) ? HAS_KERNELS : ANY_LIBRARY;
@@ -112,7 +113,7 @@ static void note_loaded(struct check *check, size_t first)
 
 static bool is_module(const struct check *check, const struct gp_scanned *file)
 {
-    return importance(check, file) != NO_LIBRARY && !gp_starts_with_word(gp_file_name(file), "lib");
+    return importance(check, file) > FOREIGN && !gp_starts_with_word(gp_file_name(file), "lib");
 }
 
 /*
@@ -310,10 +311,11 @@ static bool is_extension(const struct check *check, const struct gp_scan_unit *u
     bool links = unit->framework && (unit->framework == host || unit->framework->host != NULL);
 
     for (size_t i = 0; !links && i < unit->count; i++) {
+        const struct gp_scanned *file = unit->files[i];
+        const enum importance own = importance(check, file);
         struct gp_object *object =
-            importance(check, unit->files[i]) == wanted ||
-                    importance(check, unit->files[i]) == ENTRY
-                ? gp_object_open(gp_path_on_disk(unit->files[i]), check->loader.out_of_memory)
+            own == wanted || own == ENTRY || own == FOREIGN
+                ? gp_object_open(gp_path_on_disk(file), check->loader.out_of_memory)
                 : NULL;
 
         for (size_t n = 0; object && n < object->needed_count; n++)
@@ -396,6 +398,23 @@ static void check_above_host(struct check *check, const struct gp_scan_unit *uni
     gp_loader_unload(&check->loader, first);
 }
 
+/*
+ * A framework for ROCm carries ROCm's libraries under other file names than the ones that packages
+ * ask for. Those that are imported after it get them all the same.
+ */
+static bool may_borrow_from_host(const struct check *check, const struct gp_scan_unit *unit)
+{
+    return check->loader.is_for_rocm && host_works(check) && !unit->is_framework;
+}
+
+static void check_apart(struct check *check, const struct gp_scan_unit *unit)
+{
+    const size_t first = check->loader.count;
+
+    check_package(check, unit, preloading_of(check, unit));
+    gp_loader_unload(&check->loader, first);
+}
+
 void gp_check_libraries(struct gp_environment *environment)
 {
     struct check alone = {.environment = environment,
@@ -420,15 +439,12 @@ void gp_check_libraries(struct gp_environment *environment)
     for (int last = 0; last <= !environment->is_for_rocm; last++) {
         for (const struct gp_scan_unit *unit = environment->first; unit < environment->end;
              unit++) {
-            const size_t first = alone.loader.count;
-
             if (unit->is_cuda_library != last || unit == alone.host || !is_judged(&alone, unit))
                 continue;
             if (hosted.host && (last ? host_works(&hosted) : is_extension(&hosted, unit)))
                 check_above_host(&hosted, unit);
             else
-                check_package(&alone, unit, preloading_of(&alone, unit));
-            gp_loader_unload(&alone.loader, first);
+                check_apart(may_borrow_from_host(&hosted, unit) ? &hosted : &alone, unit);
         }
     }
     gp_loader_end(&alone.loader);

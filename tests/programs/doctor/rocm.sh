@@ -149,6 +149,35 @@ test_packages_must_run_on_the_same_gpu() {
     says 1 failed 'fast 1.0 and torch 2.8.0+rocm6.4 each run on a GPU here, but not on the same one' env
 }
 
+test_an_extension_for_cuda_fails_though_its_gpu_is_there() {
+    radeon
+    put_nvidia
+    torch_for gfx1100
+    mv env sound
+    cp -r sound env
+    install xformers-0.0.33 xformers/_C.so sm_90 '' $site/torch/lib/libc10.so
+    doctor --backend=all env
+    has out 'failed xformers 0.0.33 and torch 2.8.0+rocm6.4 each run on a GPU here, but not on the same one'
+    expect 0 gpuprobe-scan --sysroot root --pick env sound
+    is out sound
+}
+
+test_a_package_that_only_imports_its_framework_gets_rocm_from_it() {
+    radeon
+    install torch-2.8.0+rocm6.4 torch/lib/libamdhip64.so '' '' -Wl,-soname,libamdhip64.so.7
+    torch_for gfx1100 "$(elsewhere libamdhip64.so)"
+    for_rocm fast-1.0 fast/ops.so gfx1100 "$(elsewhere libamdhip64.so.7)"
+    says 0 ok 'fast 1.0 can run here' env
+}
+
+test_a_package_that_falls_back_on_its_framework_fails_nothing() {
+    radeon
+    torch_for gfx1100
+    install comfy_kitchen-0.2.7 comfy_kitchen/backends/cuda/_C.abi3.so sm_90
+    says 0 ok 'env: torch 2.8.0+rocm6.4 can run here' env
+    expect 0 gpuprobe-scan --sysroot root --pick env
+}
+
 test_an_active_environment_is_judged_for_each_gpu_and_with_no_option() {
     radeon
     torch_for gfx1100
